@@ -63,14 +63,18 @@ fn merge(body: &mut Map<String, Value>, extras: &Map<String, Value>) {
 
 /// Refuses extras that would unpin the model, replace the question or pass the sum reserved for it.
 fn check_extras(route: &Route) -> Result<()> {
-    let generation = route.extra_body.get("generationConfig").and_then(Value::as_object);
-    for (key, value) in route.extra_body.iter().chain(generation.into_iter().flatten()) {
+    // Google reads each field in both spellings.
+    let generation =
+        ["generationConfig", "generation_config"].map(|name| route.extra_body.get(name)?.as_object());
+    for (key, value) in route.extra_body.iter().chain(generation.into_iter().flatten().flatten()) {
         let at_most = |most: u32| value.as_u64().is_some_and(|count| count <= u64::from(most));
         let remedy = match key.as_str() {
             "model" | "models" => "name one model, with the route's `model`",
             "messages" | "input" | "contents" => "word the question with the route's `prompt` and `system`",
             "stream" | "background" if *value != false => "remove it: a reply is read whole, at once",
-            "n" | "candidateCount" if !at_most(1) => "ask for several answers with `repeats`",
+            "n" | "candidateCount" | "candidate_count" if !at_most(1) => {
+                "ask for several answers with `repeats`"
+            }
             "max_tokens"
             | "max_completion_tokens"
             | "max_output_tokens"
@@ -95,4 +99,9 @@ pub fn result_text(parts: &[Part], is_error: bool) -> String {
         (text, false) if text.is_empty() => "Done.".to_owned(),
         (text, false) => text,
     }
+}
+
+/// A call's arguments as the object that must be handed back, even if the model wrote none.
+pub fn arguments_object(arguments: &str) -> Value {
+    serde_json::from_str(arguments).ok().filter(Value::is_object).unwrap_or_else(|| serde_json::json!({}))
 }

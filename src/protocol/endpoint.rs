@@ -19,11 +19,6 @@ pub fn url(protocol: Protocol, route: &Route, path: &str) -> String {
     format!("{base}{version}/{path}{query}")
 }
 
-/// The host of the route's `base_url`, with its port.
-pub fn host(route: &Route) -> &str {
-    route.base_url.split(['/', '?']).nth(2).unwrap_or_default()
-}
-
 pub fn get_headers(protocol: Protocol, key: Option<&str>) -> Result<HeaderMap> {
     let mut headers = HeaderMap::new();
     headers.insert(ACCEPT, HeaderValue::from_static("application/json"));

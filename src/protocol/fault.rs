@@ -52,6 +52,10 @@ const UNKNOWN_MODEL: [&str; 6] = [
 /// Mistakes that llama.cpp answers with a 500, and would answer so again.
 const PERMANENT: [&str; 3] = ["input is not supported", "requires --jinja", "cannot use both"];
 
+/// Parts of the codes with which a failed response of OpenAI's blames the request.
+const OUR_MISTAKE: [&str; 7] =
+    ["invalid_", "unsupported_", "_policy", "_mismatch", "image_too_", "image_parse_", "image_file"];
+
 /// Whether a body that came with a 200 is an error all the same.
 pub fn is_told_in(body: &Value) -> bool {
     error_in(body).is_some()
@@ -129,8 +133,7 @@ fn status_meant(error: &Value, signs: &str) -> u16 {
         Some(408) => 504,
         Some(status @ 400..600) => status as u16,
         _ if says(&["rate_limit", "rate limit", "rate-limit", "resource_exhausted"]) => 429,
-        _ if says(&SPENT) || says(&BAD_KEY) || says(&UNKNOWN_MODEL) => 400,
-        _ if says(&["invalid_", "_policy", "image_too_", "image_parse_"]) => 400,
+        _ if says(&SPENT) || says(&BAD_KEY) || says(&UNKNOWN_MODEL) || says(&OUR_MISTAKE) => 400,
         _ => 500,
     }
 }

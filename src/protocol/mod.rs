@@ -10,6 +10,7 @@ mod models;
 mod openai_chat;
 mod openai_responses;
 mod openai_usage;
+mod reading;
 mod redaction;
 mod response;
 mod schema;
@@ -26,6 +27,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use anthropic::COMPUTER;
 pub use models::{list_models, read_models};
 pub use redaction::redact;
 

@@ -5,24 +5,15 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use reqwest::header::HeaderMap;
-use serde::Deserialize;
 use serde_json::Value;
 
+use super::reading::Reading;
 use super::redaction::{self, redact, regex};
-use super::{Cause, Decoded, Fault, Reply, fault, limits};
-use crate::money::{Usage, Usd};
+use super::{Cause, Decoded, Fault, fault, limits};
 
 /// Characters kept of a message, and of a body that is not JSON.
 const MESSAGE_LENGTH: usize = 600;
 const BODY_LENGTH: usize = 4000;
-
-/// What one protocol makes of a JSON body. The bill is read apart from the answer, so that an
-/// oddity in one never loses the other.
-pub struct Reading {
-    pub result: Result<Reply, Fault>,
-    pub usage: Option<Usage>,
-    pub cost: Option<Usd>,
-}
 
 pub fn decode(
     read: fn(&Value) -> Reading,
@@ -121,43 +112,5 @@ fn server(body: &Value) -> Option<String> {
         Some("Ollama".into())
     } else {
         fingerprint.strip_prefix("vllm-").map(|version| format!("vLLM {version}"))
-    }
-}
-
-/// A protocol's wire struct, or the fault of a body that has another form.
-pub fn typed<'a, T: Deserialize<'a>>(body: &'a Value, protocol: &str) -> Result<T, Fault> {
-    let unreadable = |why: &dyn std::fmt::Display| Fault {
-        cause: Cause::UnreadableBody,
-        message: format!("the body is not a reply in the `{protocol}` protocol: {why}"),
-    };
-    if !body.is_object() {
-        return Err(unreadable(&"it is no JSON object"));
-    }
-    T::deserialize(body).map_err(|error| unreadable(&error))
-}
-
-pub fn no_answer(what: &str) -> Fault {
-    Fault { cause: Cause::EmptyBody, message: format!("the reply has no {what}") }
-}
-
-/// Adds a passage of reasoning to those before it.
-pub fn append_paragraph(text: &mut String, paragraph: &str) {
-    if !text.is_empty() && !paragraph.is_empty() {
-        text.push_str("\n\n");
-    }
-    text.push_str(paragraph);
-}
-
-/// A call's arguments as the object that must be handed back, even if the model wrote none.
-pub fn arguments_object(arguments: &str) -> Value {
-    serde_json::from_str(arguments).ok().filter(Value::is_object).unwrap_or_else(|| serde_json::json!({}))
-}
-
-/// A call's arguments as text, whether they came as a string, as an object or not at all.
-pub fn arguments_text(arguments: &Value) -> String {
-    match arguments {
-        Value::String(text) if !text.trim().is_empty() => text.clone(),
-        Value::String(_) | Value::Null => "{}".into(),
-        other => other.to_string(),
     }
 }

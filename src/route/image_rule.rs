@@ -43,7 +43,7 @@ pub struct ImageCost {
 /// `size` and `png_bytes` are those of the image as it is sent.
 pub fn cost(route: &Route, size: Size, png_bytes: u64) -> ImageCost {
     let size = Size::new(size.width.max(1), size.height.max(1));
-    let model = route.model.rsplit('/').next().unwrap_or_default().to_lowercase();
+    let model = route.bare_model();
     let by_qwen = (route.convention() == Convention::QwenPixels).then_some(ImageRule::Qwen);
     let Some(rule) = route.image_rule.or_else(|| ImageRule::of_model(&model)).or(by_qwen) else {
         return unknown(size);

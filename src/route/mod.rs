@@ -21,6 +21,9 @@ use crate::geometry::{Convention, Resize, Size};
 use crate::money::Prices;
 use image_rule::ImageRule;
 
+/// Reserved for reasoning that no limit bounds. It is an allowance: a reply can take more.
+const UNBOUNDED_REASONING_TOKENS: u64 = 32_768;
+
 /// A wire format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -195,6 +198,23 @@ impl Route {
 
     pub fn sends_schema(&self) -> bool {
         self.structured_output.unwrap_or(true)
+    }
+
+    /// xAI applies the output limit to the visible answer alone, behind a router too.
+    pub fn reasons_without_limit(&self) -> bool {
+        let model = self.bare_model();
+        model.starts_with("grok-") && !model.contains("non-reasoning")
+    }
+
+    /// The output that budgets and plans count on for one request.
+    pub fn most_output_tokens(&self) -> u64 {
+        let beside = if self.reasons_without_limit() { UNBOUNDED_REASONING_TOKENS } else { 0 };
+        u64::from(self.max_output_tokens) + beside
+    }
+
+    /// The model's id in lower case, without a router's `vendor/`.
+    fn bare_model(&self) -> String {
+        self.model.rsplit('/').next().unwrap_or_default().to_lowercase()
     }
 
     /// The size at which a screen is sent.

@@ -70,7 +70,7 @@ impl Tokens {
         let today = Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
         let prices =
             [today, today.tomorrow().unwrap_or(today)].into_iter().filter_map(|day| route.price.on(day));
-        prices.map(|price| price.worst_cost(self.most, route.max_output_tokens.into())).max()
+        prices.map(|price| price.worst_cost(self.most, route.most_output_tokens())).max()
     }
 }
 
@@ -197,7 +197,7 @@ impl Plan {
                             Tokens::of(route, &request, &protocol::encode(wire, route, None, &request)?);
                         (
                             Range { low: tokens.least, high: tokens.most },
-                            Range { low: LEAST_OUTPUT_TOKENS, high: route.max_output_tokens.into() },
+                            Range { low: LEAST_OUTPUT_TOKENS, high: route.most_output_tokens() },
                         )
                     }
                 };
@@ -226,7 +226,7 @@ fn of_task(route: &Route, wire: Protocol, briefing: &Briefing) -> Result<(Range<
     let ([first, fullest], steps) = (&briefing.extremes(), u64::from(briefing.max_steps));
     Ok((
         Range { low: tokens(first)?.least, high: tokens(fullest)?.most * steps },
-        Range { low: LEAST_OUTPUT_TOKENS, high: u64::from(route.max_output_tokens) * steps },
+        Range { low: LEAST_OUTPUT_TOKENS, high: route.most_output_tokens() * steps },
     ))
 }
 

@@ -146,6 +146,12 @@ async fn check_endpoints(
         if let (Some(false), Some(problem)) = (check.model_listed, &check.problem) {
             observe(Event::Warning(format!("{}: {problem}; asking all the same", work.name)));
         }
+        if plan.run.info.budget_usd.is_some() && work.route.reasons_without_limit() {
+            observe(Event::Warning(format!(
+                "{}: xAI puts no limit on reasoning, so an unusually long reply can pass the budget",
+                work.name
+            )));
+        }
         plan.run.info.routes[work.index].endpoint = Some(check);
     }
     round_trips

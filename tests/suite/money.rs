@@ -187,6 +187,23 @@ fn a_bill_above_the_worst_case_raises_every_later_reservation() {
 }
 
 #[test]
+fn reasoning_beyond_groks_output_limit_is_reserved_for() {
+    // Each reply costs $0.20, and its output limit alone would reserve $0.001.
+    let server = Server::start(|request| {
+        request
+            .hit()
+            .edit(|body| body["usage"] = json!({"input_tokens": 900, "output_tokens": 20_000}))
+            .after(100)
+    });
+    let sandbox = Sandbox::new();
+    sandbox.numbered_corpus(8);
+    let settings = "price = { input = 0, output = 10 }\nmax_output_tokens = 100";
+    sandbox.edition("corpus", &(server.route("grok-4", "openai-responses") + settings));
+    sandbox.bench("run --edition e.toml --no-report --budget 0.7").exits(3).says("no limit on reasoning");
+    assert_eq!(total(&sandbox, "cost_usd"), usd("0.4"));
+}
+
+#[test]
 fn a_price_given_later_also_counts_for_superseded_answers() {
     let server = Server::start(|request| request.hit());
     let sandbox = Sandbox::new();

@@ -7,4 +7,4 @@ pub use reply::read;
 pub use request::encode;
 
 /// The name of every call of the computer-use tool, whatever its version.
-const COMPUTER: &str = "computer";
+pub const COMPUTER: &str = "computer";

@@ -3,7 +3,7 @@ use serde_json::Value;
 
 use super::COMPUTER;
 use crate::money::Usage;
-use crate::protocol::response::{Reading, append_paragraph, arguments_text, typed};
+use crate::protocol::reading::{Reading, append_paragraph, arguments_text, typed};
 use crate::protocol::{Fault, Reply, Stop, ToolCall, openai_usage};
 
 #[derive(Deserialize)]

@@ -6,8 +6,7 @@ use serde_json::Value;
 use super::COMPUTER;
 use crate::error::hinted;
 use crate::geometry::Size;
-use crate::protocol::body::{self, Images};
-use crate::protocol::response::arguments_object;
+use crate::protocol::body::{self, Images, arguments_object};
 use crate::protocol::{Encoded, Message, Part, Reply, Request, endpoint, schema};
 use crate::route::{Protocol, Route};
 

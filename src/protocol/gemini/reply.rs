@@ -2,7 +2,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::money::Usage;
-use crate::protocol::response::{Reading, append_paragraph, arguments_text, no_answer, typed};
+use crate::protocol::reading::{Reading, append_paragraph, arguments_text, no_answer, typed};
 use crate::protocol::{Cause, Fault, Reply, Stop, ToolCall};
 
 /// Google leaves out every field that is empty or zero.
@@ -81,9 +81,17 @@ fn reply(body: &Value) -> Result<Reply, Fault> {
     reply.stop = match candidate.finish_reason.as_deref() {
         None | Some("STOP") => Stop::Finished,
         Some("MAX_TOKENS") => Stop::TokenLimit,
-        Some("SAFETY" | "IMAGE_SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII") => {
-            Stop::Refused
-        }
+        Some(
+            "SAFETY"
+            | "IMAGE_SAFETY"
+            | "RECITATION"
+            | "BLOCKLIST"
+            | "PROHIBITED_CONTENT"
+            | "IMAGE_PROHIBITED_CONTENT"
+            | "SPII"
+            | "ESCALATION"
+            | "MODEL_ARMOR",
+        ) => Stop::Refused,
         Some(other) => Stop::Other(other.into()),
     };
     reply.turn = Some(Box::new(body["candidates"][0]["content"]["parts"].clone()));

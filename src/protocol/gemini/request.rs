@@ -3,8 +3,7 @@ use reqwest::header::HeaderMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::protocol::body::{self, Images};
-use crate::protocol::response::arguments_object;
+use crate::protocol::body::{self, Images, arguments_object};
 use crate::protocol::{self, Encoded, Image, Message, Reply, Request, ToolCall, endpoint, schema};
 use crate::route::{Protocol, Route};
 

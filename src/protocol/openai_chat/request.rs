@@ -3,8 +3,7 @@ use reqwest::header::HeaderMap;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::protocol::body::{self, Images};
-use crate::protocol::response::arguments_object;
+use crate::protocol::body::{self, Images, arguments_object};
 use crate::protocol::{Encoded, Message, Part, Reply, Request, endpoint, schema};
 use crate::route::{Protocol, Route, SchemaField};
 
@@ -86,7 +85,7 @@ struct Tool<'a> {
 pub fn encode(route: &Route, request: &Request, headers: HeaderMap) -> Result<Encoded> {
     let mut images = Images::default();
     let new_limit = wants_max_completion_tokens(route);
-    let routed = endpoint::host(route).ends_with("openrouter.ai");
+    let routed = route.host().ends_with("openrouter.ai");
     let effort = route.reasoning_effort.as_deref();
     let schema_in = |field| request.schema.as_deref().filter(|_| route.schema_field == field);
     let body = Body {
@@ -110,7 +109,7 @@ pub fn encode(route: &Route, request: &Request, headers: HeaderMap) -> Result<En
 /// OpenAI's reasoning models refuse `max_tokens`, and some other servers silently ignore its
 /// successor, which would leave the output without a limit.
 fn wants_max_completion_tokens(route: &Route) -> bool {
-    let host = endpoint::host(route);
+    let host = route.host();
     let numbered = |family: &str, first: char| {
         route
             .model

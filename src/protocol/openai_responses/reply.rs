@@ -1,7 +1,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::protocol::response::{Reading, append_paragraph, arguments_text, no_answer, typed};
+use crate::protocol::reading::{Reading, append_paragraph, arguments_text, no_answer, typed};
 use crate::protocol::{Cause, Fault, Reply, Stop, ToolCall, openai_usage};
 
 #[derive(Deserialize)]

@@ -53,7 +53,9 @@ fn errors_inside_a_200_are_read_as_their_own_status() {
     check(200, r#"{"choices":[{"message":{"content":"{"},"finish_reason":"error"}]}"#, Cause::ErrorInBody);
     check(200, r#"{"choices":[{"error":{"code":429}}]}"#, Cause::RateLimited);
     check(200, r#"{"status":"failed","error":{"code":"rate_limit_exceeded"}}"#, Cause::RateLimited);
-    check(200, r#"{"status":"failed","error":{"code":"invalid_image"}}"#, Cause::Rejected);
+    for code in ["invalid_image", "image_file_too_large", "data_residency_mismatch"] {
+        check(200, &json!({ "status": "failed", "error": { "code": code } }).to_string(), Cause::Rejected);
+    }
     check(200, r#"{"error":{"code":402,"message":"Pay"}}"#, Cause::QuotaSpent);
     check(200, r#"{"error":{"code":400,"message":"No"}}"#, Cause::Rejected);
 }

@@ -120,6 +120,8 @@ fn refusals_and_unfamiliar_stops() {
         stop(Protocol::Gemini, json!({ "promptFeedback": { "blockReason": "OTHER" } })),
         Stop::Refused
     );
+    let escalated = json!({ "candidates": [{ "finishReason": "ESCALATION" }] });
+    assert_eq!(stop(Protocol::Gemini, escalated), Stop::Refused);
     let odd = json!({ "candidates": [{ "finishReason": "MALFORMED_FUNCTION_CALL" }] });
     assert_eq!(stop(Protocol::Gemini, odd), Stop::Other("MALFORMED_FUNCTION_CALL".into()));
 }

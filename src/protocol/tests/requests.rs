@@ -168,7 +168,8 @@ fn extra_body_is_merged_but_cannot_lift_the_pin_or_the_limit() {
     let body = sent(Protocol::Gemini, &with(json!({ "generationConfig": { "seed": 7 } })), &question()).1;
     assert_eq!([&body["generationConfig"]["seed"], &body["generationConfig"]["maxOutputTokens"]], [7, 4096]);
     let nested = json!({ "generationConfig": { "maxOutputTokens": 4097 } });
-    for extras in [json!({ "model": "other" }), json!({ "n": 2 }), json!({ "stream": true }), nested] {
+    let snake = json!({ "generation_config": { "candidate_count": 2 } });
+    for extras in [json!({ "model": "other" }), json!({ "n": 2 }), json!({ "stream": true }), nested, snake] {
         let error = encode(Protocol::Gemini, &with(extras), None, &Request::default()).err().unwrap();
         assert!(error.to_string().starts_with("`extra_body` cannot set"), "{error}");
     }
