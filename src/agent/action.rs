@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::geometry::{Frame, Point};
+use crate::protocol::COMPUTER;
 
 /// An element of the accessibility tree.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -92,6 +93,8 @@ pub enum Action {
     },
     Key {
         key: String,
+        /// Only the computer tool has it.
+        repeat: Option<u8>,
     },
     Scroll {
         #[serde(flatten)]
@@ -109,8 +112,6 @@ pub enum Action {
         answer: Value,
     },
 }
-
-pub const COMPUTER: &str = "computer";
 
 impl Action {
     /// The error is for the model to read.
@@ -130,7 +131,12 @@ fn from_computer(given: Map<String, Value>) -> Result<Map<String, Value>, String
     let given = Value::Object(given);
     let (at, from) = (&given["coordinate"], &given["start_coordinate"]);
     let pointing = |action: &str| json!({ "action": action, "x": at[0], "y": at[1] });
+    let holds_keys = given["text"].as_str().is_some_and(|keys| !keys.is_empty());
     let ours = match given["action"].as_str().unwrap_or_default() {
+        // Without its keys it would be another action, and the model would not know.
+        action if holds_keys && (action.contains("click") || action == "scroll") => {
+            return Err("No key can be held during that action here.".into());
+        }
         "left_click" => pointing("click"),
         "mouse_move" => pointing("move"),
         same @ ("right_click" | "double_click" | "triple_click" | "screenshot") => pointing(same),
@@ -138,7 +144,7 @@ fn from_computer(given: Map<String, Value>) -> Result<Map<String, Value>, String
             json!({ "action": "drag", "x": from[0], "y": from[1], "to_x": at[0], "to_y": at[1] })
         }
         "type" => json!({ "action": "type", "text": given["text"] }),
-        "key" => json!({ "action": "key", "key": given["text"] }),
+        "key" => json!({ "action": "key", "key": given["text"], "repeat": given["repeat"] }),
         "wait" => json!({ "action": "wait", "seconds": given["duration"] }),
         "scroll" => json!({
             "action": "scroll",
@@ -150,4 +156,18 @@ fn from_computer(given: Map<String, Value>) -> Result<Map<String, Value>, String
         other => return Err(format!("The action `{other}` is not available here.")),
     };
     Ok(ours.as_object().cloned().unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_argument_of_the_computer_tool_is_dropped_in_silence() {
+        let read = |given: Value| Action::read(COMPUTER, serde_json::from_value(given).unwrap());
+        let tabs = read(json!({ "action": "key", "text": "Tab", "repeat": 3 }));
+        assert_eq!(tabs, Ok(Action::Key { key: "Tab".into(), repeat: Some(3) }));
+        let held = read(json!({ "action": "left_click", "coordinate": [1, 2], "text": "shift" }));
+        assert!(held.unwrap_err().contains("No key can be held"));
+    }
 }

@@ -7,7 +7,8 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::action::{Action, Claim};
-use super::conversation::{Briefing, Conversation, Feedback};
+use super::briefing::Briefing;
+use super::conversation::{Conversation, Feedback};
 use super::guard::Window;
 use super::page::{Page, Sight};
 use super::perform::{Performed, perform};

@@ -18,7 +18,7 @@ pub type Address = (String, u16);
 #[derive(Default)]
 pub struct Passes {
     /// Where a connection to each allowed address really goes.
-    pub routes: HashMap<Address, Address>,
+    pub destinations: HashMap<Address, Address>,
     pub sockets: bool,
     /// The WebSockets that were turned away.
     pub refused_sockets: BTreeSet<Address>,
@@ -71,17 +71,19 @@ async fn accept(listener: TcpListener, passes: Arc<Mutex<Passes>>, is_socket: bo
 
 async fn relay(mut client: TcpStream, passes: Arc<Mutex<Passes>>, is_socket: bool) -> io::Result<()> {
     let wanted = handshake(&mut client).await?;
-    let route = {
+    let destination = {
         let mut passes = passes.lock().unwrap_or_else(PoisonError::into_inner);
-        let route = passes.routes.get(&wanted).filter(|_| passes.sockets || !is_socket).cloned();
-        if is_socket && route.is_none() {
+        let destination = passes.destinations.get(&wanted).filter(|_| passes.sockets || !is_socket).cloned();
+        if is_socket && destination.is_none() {
             passes.refused_sockets.insert(wanted);
         }
-        route
+        destination
     };
     let reply = |code: u8| [5, code, 0, 1, 0, 0, 0, 0, 0, 0];
-    let Some(route) = route else { return client.write_all(&reply(2)).await };
-    let Ok(mut server) = TcpStream::connect(route).await else { return client.write_all(&reply(5)).await };
+    let Some(destination) = destination else { return client.write_all(&reply(2)).await };
+    let Ok(mut server) = TcpStream::connect(destination).await else {
+        return client.write_all(&reply(5)).await;
+    };
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
     client.write_all(&reply(0)).await?;

@@ -20,6 +20,7 @@ use super::policy::Class;
 use super::pool::Station;
 use super::secret::scrub;
 use super::{Operator, Venue};
+use crate::browser::CLOSED;
 use crate::track::trace::{Decision, Outgoing, Ruling};
 
 /// A page that fires more in one step is not worth more of the record. Writes that pass always are.
@@ -51,15 +52,14 @@ impl<'a> Guard<'a> {
         station: &'a Station,
         venue: &'a Venue,
     ) -> Result<(Self, EventStream<EventRequestPaused>)> {
-        let routes = match &venue.site {
-            Some(site) => site.routes(venue.observes_only),
+        let destinations = match &venue.site {
+            Some(site) => site.destinations(venue.observes_only),
             None => (venue.policy.origins().iter().filter_map(fence::address))
                 .map(|address| (address.clone(), address))
                 .collect::<HashMap<_, _>>(),
         };
-        *station.fence.passes() = Passes { routes, sockets: venue.policy.sockets, ..Passes::default() };
-        let requests =
-            station.browser.cdp().event_listener().await.context("the browser has closed or crashed")?;
+        *station.fence.passes() = Passes { destinations, sockets: venue.policy.sockets, ..Passes::default() };
+        let requests = station.browser.cdp().event_listener().await.context(CLOSED)?;
         let window = Cell::new(Window::Closed);
         Ok((Self { station, venue, window, rulings: RefCell::default(), asking: Mutex::new(()) }, requests))
     }
@@ -132,7 +132,7 @@ impl<'a> Guard<'a> {
     pub fn take_rulings(&self) -> Vec<Ruling> {
         let (sockets, listed) = {
             let mut passes = self.station.fence.passes();
-            (std::mem::take(&mut passes.refused_sockets), passes.routes.clone())
+            (std::mem::take(&mut passes.refused_sockets), passes.destinations.clone())
         };
         for address in sockets {
             let decision =

@@ -3,6 +3,7 @@
 //! Knows nothing of runs, journals or scores. It asks and records through a [`Host`].
 
 mod action;
+mod briefing;
 mod conversation;
 mod drive;
 mod fence;
@@ -19,7 +20,7 @@ mod tools;
 use anyhow::Result;
 use url::Url;
 
-pub use conversation::Briefing;
+pub use briefing::Briefing;
 pub use drive::{Outcome, drive};
 pub use policy::Policy;
 pub use pool::{Pool, Seat};

@@ -5,7 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::action::{Action, Direction, Spot, Target};
-use super::page::{Button, Mistake, Page};
+use super::page::{Mistake, Page};
+use crate::browser::Button;
 use crate::geometry::{Frame, Point};
 
 const NOTCH_PIXELS: f64 = 100.0;
@@ -21,14 +22,14 @@ pub struct Performed {
 
 pub async fn perform(page: &Page<'_>, frame: Frame, action: &Action) -> Result<Performed> {
     let mut performed = Performed::default();
-    if let Err(error) = attempt(page, frame, action, &mut performed).await {
+    if let Err(error) = carry_out(page, frame, action, &mut performed).await {
         let Mistake { message, quoted } = error.downcast()?;
         (performed.mistake, performed.quoted) = (Some(message), quoted);
     }
     Ok(performed)
 }
 
-async fn attempt(page: &Page<'_>, frame: Frame, action: &Action, performed: &mut Performed) -> Result<()> {
+async fn carry_out(page: &Page<'_>, frame: Frame, action: &Action, performed: &mut Performed) -> Result<()> {
     let mut mark = |point: Point| {
         performed.points.push(point);
         point
@@ -71,7 +72,7 @@ async fn attempt(page: &Page<'_>, frame: Frame, action: &Action, performed: &mut
             page.drag(mark(place(*from)?), mark(place(Spot { x: *to_x, y: *to_y })?)).await
         }
         Action::Type { text } => page.type_text(text).await,
-        Action::Key { key } => page.press(key).await,
+        Action::Key { key, repeat } => page.press(key, repeat.unwrap_or(1)).await,
         Action::Scroll { at, direction, amount } => {
             let at = at.map_or(Ok(Point { x: 500.0, y: 500.0 }), place)?;
             let pixels = amount.unwrap_or(5.0).clamp(0.0, 100.0) * NOTCH_PIXELS;

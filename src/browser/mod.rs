@@ -1,11 +1,13 @@
 //! A headless Chromium that this process owns and never leaves behind. Knows nothing of cases.
 
+mod input;
 mod install;
 mod process;
 mod tab;
 mod view;
 
 use std::borrow::Cow;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -14,7 +16,9 @@ use chromiumoxide::handler::HandlerConfig;
 use futures_util::StreamExt;
 use serde_json::Value;
 use tokio::task::JoinHandle;
+use url::Url;
 
+pub use input::{Button, Keystroke};
 pub use install::{find, version};
 pub use tab::{Tab, World};
 pub use view::{Theme, View, Viewport};
@@ -23,6 +27,8 @@ use process::Process;
 
 /// How long Chromium may take over one command before it counts as hung.
 const PATIENCE: Duration = Duration::from_secs(30);
+
+pub const CLOSED: &str = "the browser has closed or crashed";
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -98,12 +104,18 @@ impl Drop for Browser {
     }
 }
 
+/// The address at which a tab finds a file.
+pub fn address_of(file: &Path) -> Result<Url> {
+    let real = file.canonicalize().with_context(|| format!("cannot read {}", file.display()))?;
+    Url::from_file_path(real).ok().with_context(|| format!("{} has no address", file.display()))
+}
+
 async fn patiently<T>(command: impl Future<Output = chromiumoxide::Result<T>>) -> Result<T> {
     use chromiumoxide::error::CdpError::{ChannelSendError, Timeout};
     match tokio::time::timeout(PATIENCE, command).await {
         Ok(Ok(value)) => Ok(value),
         Err(_) | Ok(Err(Timeout)) => anyhow::bail!("the browser gave no answer in {} s", PATIENCE.as_secs()),
-        Ok(Err(ChannelSendError(_))) => anyhow::bail!("the browser has closed or crashed"),
+        Ok(Err(ChannelSendError(_))) => anyhow::bail!(CLOSED),
         Ok(Err(error)) => anyhow::bail!("{error}"),
     }
 }

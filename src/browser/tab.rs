@@ -92,44 +92,6 @@ impl Tab {
         Ok(base64::engine::general_purpose::STANDARD.decode(data)?)
     }
 
-    /// Moves the pointer to a point in CSS pixels.
-    pub async fn hover(&self, x: f64, y: f64) -> Result<()> {
-        self.send("Input.dispatchMouseEvent", json!({ "type": "mouseMoved", "x": x, "y": y })).await.map(drop)
-    }
-
-    /// A real left click at a point in CSS pixels.
-    pub async fn click(&self, x: f64, y: f64) -> Result<()> {
-        self.hover(x, y).await?;
-        for phase in ["mousePressed", "mouseReleased"] {
-            let event = json!({ "type": phase, "x": x, "y": y, "button": "left", "clickCount": 1 });
-            self.send("Input.dispatchMouseEvent", event).await?;
-        }
-        Ok(())
-    }
-
-    /// Types into whatever has the focus.
-    pub async fn insert_text(&self, text: &str) -> Result<()> {
-        self.send("Input.insertText", json!({ "text": text })).await.map(drop)
-    }
-
-    /// Presses and releases a key by its DOM name, such as `Enter` or `Escape`.
-    pub async fn press(&self, name: &str) -> Result<()> {
-        let key = chromiumoxide::keys::get_key_definition(name)
-            .with_context(|| format!("there is no key named `{name}`"))?;
-        let text = key.text.unwrap_or(if key.key.len() == 1 { key.key } else { "" });
-        for (phase, text) in [("keyDown", text), ("keyUp", "")] {
-            let event = json!({
-                "type": phase,
-                "key": key.key,
-                "code": key.code,
-                "windowsVirtualKeyCode": key.key_code,
-                "text": text,
-            });
-            self.send("Input.dispatchKeyEvent", event).await?;
-        }
-        Ok(())
-    }
-
     /// The DevTools page, for listening to events.
     pub fn cdp(&self) -> &Page {
         &self.page

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use image::codecs::png::{CompressionType, FilterType};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -13,7 +13,7 @@ use url::Url;
 use super::defects::{self, Strength};
 use super::draft::Draft;
 use super::probe::{CssBox, Font, Probe};
-use crate::browser::{Browser, Options, Tab, Theme, View, Viewport};
+use crate::browser::{Browser, Options, Tab, Theme, View, Viewport, address_of};
 use crate::corpus::category::CATEGORIES;
 use crate::corpus::verify::Difference;
 use crate::corpus::{self, Manifest};
@@ -123,9 +123,7 @@ impl Scene {
         {
             return Err(hinted(format!("`{id}` is the id of another of its cases"), "rename that target"));
         }
-        let file = recipe.with_file_name(format!("{}.html", self.name));
-        let real = file.canonicalize().with_context(|| format!("cannot read {}", file.display()))?;
-        Url::from_file_path(real).map_err(|()| anyhow!("{} has no address", file.display()))
+        address_of(&recipe.with_file_name(format!("{}.html", self.name)))
     }
 
     async fn render(&self, tab: &mut Tab, page: &Url, out: &Path) -> Result<Draft> {

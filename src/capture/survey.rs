@@ -27,8 +27,8 @@ pub struct Target {
     pub key: String,
     #[serde(rename = "box")]
     pub place: CssBox,
-    /// Never empty; any way that is not by position comes first.
-    ways: Vec<Way>,
+    /// Never empty; one that is not by position comes first.
+    descriptions: Vec<Description>,
 }
 
 /// Where a target's text comes from.
@@ -46,7 +46,7 @@ enum Source {
 /// A description that fits one control only.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(tag = "by", rename_all = "lowercase")]
-enum Way {
+enum Description {
     Name,
     Row { anchor: String },
     Section { anchor: String },
@@ -56,7 +56,7 @@ enum Way {
 impl Target {
     /// An instruction and its grade. One in four is by position, where there is a choice.
     pub fn instruction(&self, dice: &mut Dice) -> (String, &'static str) {
-        let choice = if dice.below(4) == 0 { self.ways.len() - 1 } else { 0 };
+        let choice = if dice.below(4) == 0 { self.descriptions.len() - 1 } else { 0 };
         let (noun, text) = (self.noun(), &self.text);
         let named = match self.source {
             Source::Label if matches!(noun, "checkbox" | "radio button" | "switch") => {
@@ -67,11 +67,11 @@ impl Target {
             Source::Function => format!("the icon for “{text}”"),
             Source::Nothing => format!("the {noun}"),
         };
-        match &self.ways[choice] {
-            Way::Name => (named, if self.source == Source::Function { "function" } else { "label" }),
-            Way::Row { anchor } => (format!("{named} in the same row as “{anchor}”"), "context"),
-            Way::Section { anchor } => (format!("{named} that belongs to “{anchor}”"), "context"),
-            Way::Position { side, anchor } => {
+        match &self.descriptions[choice] {
+            Description::Name => (named, if self.source == Source::Function { "function" } else { "label" }),
+            Description::Row { anchor } => (format!("{named} in the same row as “{anchor}”"), "context"),
+            Description::Section { anchor } => (format!("{named} that belongs to “{anchor}”"), "context"),
+            Description::Position { side, anchor } => {
                 let relation = match side.as_str() {
                     "left" | "right" => format!("to the {side} of"),
                     _ => side.clone(),
@@ -93,7 +93,9 @@ impl Target {
 
     /// Whether its label alone settles that it is there. An icon's meaning is open to argument.
     pub fn suits_presence(&self) -> bool {
-        self.source == Source::Label && self.ways[0] == Way::Name && self.key.trim().chars().count() > 1
+        self.source == Source::Label
+            && self.descriptions[0] == Description::Name
+            && self.key.trim().chars().count() > 1
     }
 
     /// Asks for a control like this one with some label. A picture does not always tell a link

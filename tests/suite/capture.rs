@@ -231,12 +231,14 @@ fn bad_input_is_refused_with_its_cause() {
     sandbox.write("shop.html", SHOP);
     sandbox.write("misspelt.toml", "[[step]]\nclik = \"a\"");
     sandbox.write("two.toml", "[[step]]\nclick = \"a\"\npress = \"Enter\"");
+    sandbox.write("key.toml", "[[step]]\npress = \"Entre\"");
     sandbox.write("state.json", format!("{{\"cookies\": \"{SESSION}\"}}"));
     for (arguments, cause) in [
         ("localhost:3000", "start the address with http://"),
         ("shop.html --viewport 1440", "written like 1440x900"),
         ("shop.html --steps misspelt.toml", "misspelt.toml:2: unknown key `clik`"),
         ("shop.html --steps two.toml", "exactly one thing"),
+        ("shop.html --steps key.toml", "key.toml:2: there is no key named `Entre`"),
         ("shop.html --storage-state state.json", "state.json:1: not a Playwright storage state"),
         ("shop.html --mask p[", "`p[` is not a CSS selector"),
     ] {

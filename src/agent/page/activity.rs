@@ -18,7 +18,7 @@ use serde_json::json;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
-use crate::browser::Tab;
+use crate::browser::{CLOSED, Tab};
 
 /// A page that is still fetching after this long is shown as it is: telling is the model's job.
 const FETCH_TIME: Duration = Duration::from_secs(1);
@@ -26,7 +26,6 @@ const FETCH_TIME: Duration = Duration::from_secs(1);
 const DOCUMENT_TIME: Duration = Duration::from_secs(10);
 /// Stands for the request of a navigation that has not yet made one.
 const NAVIGATION: &str = "navigation";
-pub const CLOSED: &str = "the browser has closed or crashed";
 const MOST_REMARKS: usize = 5;
 
 pub struct Events {

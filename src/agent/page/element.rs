@@ -118,7 +118,7 @@ impl Element<'_> {
 
     pub async fn fill(&self, text: &str) -> Result<()> {
         match self.call("fill", text).await?.ready {
-            true if text.is_empty() => self.page.press("Delete").await,
+            true if text.is_empty() => self.page.press("Delete", 1).await,
             true => self.page.tab.insert_text(text).await,
             false => Ok(()),
         }

@@ -40,7 +40,7 @@ impl Page<'_> {
             .await
             .map_err(bad_selector)?;
         self.guard.window.set(Window::Login);
-        self.press("Enter").await?;
+        self.press("Enter", 1).await?;
         self.settle().await?;
         self.guard.window.set(Window::Action);
         if self.call(script, fields(None, None)).await.map_err(bad_selector)? {

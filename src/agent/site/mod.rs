@@ -80,7 +80,7 @@ impl Site {
     }
 
     /// Even a guard that only observes lets the browser reach nothing but these two servers.
-    pub(super) fn routes(&self, with_stranger: bool) -> HashMap<Address, Address> {
+    pub(super) fn destinations(&self, with_stranger: bool) -> HashMap<Address, Address> {
         let hosts = [HOST, STRANGER].into_iter().zip(self.ports).take(1 + usize::from(with_stranger));
         hosts.map(|(host, port)| ((host.into(), 80), ("127.0.0.1".into(), port))).collect()
     }

@@ -1,15 +1,14 @@
 //! `bench generate`: scenes that a seed composes, captured like any other page.
 
-mod plan;
+mod scene;
 mod words;
 
 use std::cell::Cell;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use futures_util::future::try_join_all;
 use serde_json::json;
-use url::Url;
 
 use super::defects;
 use super::dice::Dice;
@@ -18,12 +17,12 @@ use super::harvest::{Harvest, Quota};
 use super::presence::Stock;
 use super::probe::{Font, Probe};
 use super::staging::{Outcome, Progress, Staging};
-use crate::browser::{Browser, Options, Tab, View};
+use crate::browser::{Browser, Options, Tab, View, address_of};
 use crate::corpus::Manifest;
 use crate::digest::Digest;
 use crate::error::hinted;
 use crate::files;
-use plan::Plan;
+use scene::Scene;
 use words::Words;
 
 /// Raised whenever a seed would give another corpus than it did.
@@ -66,7 +65,7 @@ pub async fn generate(recipe: &Recipe, out: &Path, progress: &dyn Fn(Progress)) 
         return Err(hinted(format!("cannot generate {total} scenes"), format!("ask for 1 to {MAX_SCENES}")));
     }
     let staging = Staging::new(out)?;
-    plan::write_studio(staging.scratch())?;
+    scene::write_studio(staging.scratch())?;
     let browser = Browser::launch(&Options { offline: true, ..Options::default() }).await?;
     require_fonts(&browser).await?;
 
@@ -78,8 +77,8 @@ pub async fn generate(recipe: &Recipe, out: &Path, progress: &dyn Fn(Progress)) 
             for index in
                 (0..SCENES_A_TAB).map(|_| next.replace(next.get() + 1)).take_while(|index| *index < total)
             {
-                let scene = compose(&mut tab, &recipe.seed, index, &staging).await;
-                made.push((index, scene.with_context(|| format!("scene {}", index + 1))?));
+                let harvest = compose(&mut tab, &recipe.seed, index, &staging).await;
+                made.push((index, harvest.with_context(|| format!("scene {}", index + 1))?));
                 done.set(done.get() + 1);
                 progress(Progress { done: done.get(), total });
             }
@@ -105,8 +104,8 @@ pub async fn generate(recipe: &Recipe, out: &Path, progress: &dyn Fn(Progress)) 
         thresholds: Some(defects::thresholds(1)),
         ..Manifest::new(recipe.folder_name())
     };
-    let scenes = made.into_iter().map(|(_, scene)| scene).collect();
-    staging.finish(manifest, scenes, Dice::new(&recipe.seed, "absentees"))
+    let views = made.into_iter().map(|(_, view)| view).collect();
+    staging.finish(manifest, views, Dice::new(&recipe.seed, "absentees"))
 }
 
 async fn require_fonts(browser: &Browser) -> Result<()> {
@@ -119,23 +118,22 @@ async fn require_fonts(browser: &Browser) -> Result<()> {
 }
 
 async fn compose(tab: &mut Tab, seed: &str, index: usize, staging: &Staging) -> Result<(Draft, Stock)> {
-    let plan = Plan::new(seed, index);
-    let words = Words::of(plan.language);
-    let name = format!("{:04}-{}", index + 1, plan.layout);
+    let scene = Scene::new(seed, index);
+    let words = Words::of(scene.language);
+    let name = format!("{:04}-{}", index + 1, scene.layout);
     let file = staging.scratch().join(format!("{name}.html"));
-    let url = Url::from_file_path(&file).map_err(|()| anyhow!("{} has no address", file.display()))?;
     let mut dice = Dice::new(seed, &name);
-    tab.set_view(plan.view).await?;
+    tab.set_view(scene.view).await?;
     for _ in 0..MOST_COMPOSITIONS {
-        files::write(&file, plan.page(&words, &mut dice))?;
-        tab.goto(url.as_str()).await?;
+        files::write(&file, scene.page(&words, &mut dice))?;
+        tab.goto(address_of(&file)?.as_str()).await?;
         let probe = Probe::attach(tab).await?;
         probe.hold_still().await?;
         if !probe.findings().await?.is_empty() || !probe.call::<bool>("fitsViewport", json!([])).await? {
             continue;
         }
-        let mut draft = Draft::new(&name, &name, plan.view);
-        let traits = [("layout", plan.layout), ("language", plan.language), ("density", plan.density)];
+        let mut draft = Draft::new(&name, &name, scene.view);
+        let traits = [("layout", scene.layout), ("language", scene.language), ("density", scene.density)];
         draft.tags.extend(traits.map(|(key, value)| (key.into(), value.into())));
         let quota = Quota { targets: TARGETS_A_SCENE, defects: 1, turn: index, twins: &words.twins() };
         let clean = probe.shot().await?;
@@ -143,5 +141,5 @@ async fn compose(tab: &mut Tab, seed: &str, index: usize, staging: &Staging) -> 
             .gather(&quota)
             .await;
     }
-    bail!("none of {MOST_COMPOSITIONS} compositions of a {} was free of defects", plan.layout)
+    bail!("none of {MOST_COMPOSITIONS} compositions of a {} was free of defects", scene.layout)
 }

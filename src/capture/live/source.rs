@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use url::Url;
 
+use crate::browser::address_of;
 use crate::error::hinted;
 
 pub struct Source {
@@ -48,9 +49,7 @@ pub fn sources(given: &[String]) -> Result<Vec<Source>> {
 fn address(text: &str) -> Result<Url> {
     let path = Path::new(text);
     if path.exists() {
-        let file = if path.is_dir() { path.join("index.html") } else { path.into() };
-        let real = file.canonicalize().map_err(|error| anyhow!("cannot read {}: {error}", file.display()))?;
-        return Url::from_file_path(real).map_err(|()| anyhow!("{text} has no address"));
+        return address_of(&if path.is_dir() { path.join("index.html") } else { path.into() });
     }
     Url::parse(text).ok().filter(|url| ["http", "https", "file"].contains(&url.scheme())).ok_or_else(|| {
         hinted(

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::browser::Tab;
+use crate::browser::{Button, Keystroke, Tab};
 use crate::capture::probe::Probe;
 use crate::error::hinted;
 use crate::text;
@@ -31,7 +31,7 @@ pub struct Step {
     goto: Option<url::Url>,
     click: Option<String>,
     fill: Option<String>,
-    press: Option<String>,
+    press: Option<Keystroke>,
     wait_for: Option<String>,
     scroll_to: Option<String>,
     /// What `fill` types; `read` puts the value of `env` here.
@@ -43,7 +43,7 @@ pub struct Step {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Reached {
-    point: (f64, f64),
+    point: [f64; 2],
     is_password: bool,
 }
 
@@ -69,8 +69,8 @@ impl Step {
     }
 
     fn resolve(&mut self) -> Result<()> {
-        let actions = [&self.click, &self.fill, &self.press, &self.wait_for, &self.scroll_to];
-        if actions.into_iter().flatten().count() + usize::from(self.goto.is_some()) != 1 {
+        let on_elements = [&self.click, &self.fill, &self.wait_for, &self.scroll_to].into_iter().flatten();
+        if on_elements.count() + self.goto.iter().len() + self.press.iter().len() != 1 {
             return Err(hinted(
                 "a step does exactly one thing",
                 "give it one of goto, click, fill, press, wait_for and scroll_to",
@@ -97,15 +97,15 @@ impl Step {
         if let Some(url) = &self.goto {
             tab.goto(url.as_str()).await?;
         }
-        if let Some(key) = &self.press {
+        if let Some(key) = self.press {
             tab.press(key).await?;
         }
         let Some(selector) = self.selector() else { return Ok(None) };
-        let Some(Reached { point: (x, y), is_password }) = self.reach(tab, selector).await? else {
+        let Some(Reached { point, is_password }) = self.reach(tab, selector).await? else {
             return Ok(None);
         };
         if self.click.is_some() || self.fill.is_some() {
-            tab.click(x, y).await?;
+            tab.click(point, Button::Left, 1).await?;
         }
         let Some(text) = &self.text else { return Ok(None) };
         Probe::attach(tab).await?.call::<()>("selectFocused", json!([])).await?;

@@ -79,7 +79,7 @@ impl<'a> Visitor<'a> {
         loading.await.map_err(|_| hangs("load"))?.context("it did not load")?;
         self.follow("step", &self.job.steps.step).await?;
         // The pointer is put away, so that nothing is drawn as hovered.
-        self.tab.hover(-1.0, -1.0).await?;
+        self.tab.hover([-1.0, -1.0]).await?;
         // Settling gives up by itself, and with a better message, unless the page does not answer.
         tokio::time::timeout(self.job.timeout * 2, self.settle()).await.map_err(|_| hangs("answer"))??;
         self.stop_scripts(true).await?;

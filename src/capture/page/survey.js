@@ -95,13 +95,13 @@ function looksLikeIcon({ element, box }) {
   return drawn && Math.max(box.width, box.height) <= 64;
 }
 
-function waysTo(control, all) {
-  const ways = positionsOf(control);
-  if (!isSayable(control)) return ways;
+function descriptionsOf(control, all) {
+  const positions = positionsOf(control);
+  if (!isSayable(control)) return positions;
   const twins = twinsOf(control, all);
   const alone = twins.length === 1 && control.source !== "nothing";
-  const way = alone ? { by: "name" } : contextOf(control, twins);
-  return way ? [way, ...ways] : ways;
+  const direct = alone ? { by: "name" } : contextOf(control, twins);
+  return direct ? [direct, ...positions] : positions;
 }
 
 /** All that the screen says, as one folded text, for checking that something is absent. */
@@ -121,10 +121,10 @@ function survey() {
   surveyed = all.filter((control) => isReachable(control) && looksItsKind(control));
   const targets = surveyed.map((control, index) => {
     const { kind, source, text, key, box } = control;
-    return { index, kind, source, text, key, box: box.corners, ways: waysTo(control, all) };
+    return { index, kind, source, text, key, box: box.corners, descriptions: descriptionsOf(control, all) };
   });
   return {
-    targets: targets.filter(({ ways }) => ways.length),
+    targets: targets.filter(({ descriptions }) => descriptions.length),
     // What a frame of another origin shows cannot be read, so nothing is known to be absent.
     wording: shownElements().some(
       (element) => element.matches("iframe, embed, object") && !element.contentDocument,

@@ -15,7 +15,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{Row, Sandbox, checkout};
+use crate::support::{Row, Sandbox, checkout, files_under};
 
 const PRICE: &str = "price = { input = 1.0, output = 10.0 }\n";
 
@@ -55,15 +55,7 @@ impl Sandbox {
 
 #[track_caller]
 fn assert_in_no_file(dir: &Path, secret: &str) {
-    for path in fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path()) {
-        if path.is_dir() {
-            assert_in_no_file(&path, secret);
-        } else {
-            assert!(
-                !String::from_utf8_lossy(&fs::read(&path).unwrap()).contains(secret),
-                "{}",
-                path.display()
-            );
-        }
+    for path in files_under(dir) {
+        assert!(!String::from_utf8_lossy(&fs::read(&path).unwrap()).contains(secret), "{}", path.display());
     }
 }

@@ -31,14 +31,14 @@ const STYLE: &str = include_str!("studio/studio.css");
 const DESKTOPS: [(u32, u32); 4] = [(1440, 900), (1440, 900), (1280, 800), (1366, 768)];
 const MOBILES: [(u32, u32); 3] = [(390, 844), (390, 844), (412, 915)];
 
-pub struct Plan {
+pub struct Scene {
     pub layout: &'static str,
     pub language: &'static str,
     pub density: &'static str,
     pub view: View,
 }
 
-impl Plan {
+impl Scene {
     /// Each trait is dealt from its own shuffled deck, so that even a few scenes cover them all.
     pub fn new(seed: &str, index: usize) -> Self {
         fn deal<T: Copy>(seed: &str, index: usize, name: &str, deck: &[T]) -> T {

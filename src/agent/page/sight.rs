@@ -1,0 +1,68 @@
+//! Looks at the page: its screenshot and its tree, neither with the password.
+
+use std::time::Instant;
+
+use anyhow::Result;
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use super::{PART_BYTES, Page, SETTLE_TIME};
+use crate::agent::secret::scrub;
+use crate::digest::Digest;
+
+/// A page at one moment.
+pub struct Sight {
+    pub url: String,
+    pub png: Bytes,
+    pub hash: Digest,
+    tree: Option<Vec<String>>,
+}
+
+impl Sight {
+    pub fn tree_part(&self, part: usize) -> Option<String> {
+        let mut bytes = 0;
+        let numbered = self.tree.as_ref()?.iter().map(|line| {
+            bytes += line.len() + 1;
+            (1 + bytes / PART_BYTES, line.as_str())
+        });
+        let numbered: Vec<(usize, &str)> = numbered.collect();
+        let parts = numbered.last().map_or(1, |(last, _)| *last);
+        let part = part.clamp(1, parts);
+        let lines: Vec<&str> =
+            numbered.into_iter().filter(|(of, _)| *of == part).map(|(_, line)| line).collect();
+        let more = if parts > 1 { format!(" (part {part} of {parts})") } else { String::new() };
+        Some(format!("Address: {}{more}\n{}", self.url, lines.join("\n")))
+    }
+}
+
+impl Page<'_> {
+    pub async fn look(&self, with_tree: bool) -> Result<Sight> {
+        let began = Instant::now();
+        match self.look_once(with_tree).await {
+            // The page may have moved on by itself just then.
+            Err(_) if began.elapsed() < SETTLE_TIME => {
+                self.rest().await;
+                self.look_once(with_tree).await
+            }
+            sight => sight,
+        }
+    }
+
+    async fn look_once(&self, with_tree: bool) -> Result<Sight> {
+        let account = self.guard.venue.account.as_ref();
+        let url: String = self.call(include_str!("prepare.js"), Value::Null).await?;
+        let tree = if with_tree { Some(self.tree().await?.lines(&url)) } else { None };
+        let png = Bytes::from(self.screenshot().await?);
+        Ok(Sight { url: scrub(account, &url), hash: Digest::of(&png), png, tree })
+    }
+
+    /// Without whatever shows the password.
+    async fn screenshot(&self) -> Result<Vec<u8>> {
+        let Some(account) = &self.guard.venue.account else { return self.tab.screenshot().await };
+        let script = include_str!("conceal.js");
+        self.call::<Value>(script, json!(account.password)).await?;
+        let png = self.tab.screenshot().await?;
+        self.call::<Value>(script, Value::Null).await?;
+        Ok(png)
+    }
+}
