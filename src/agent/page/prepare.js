@@ -1,4 +1,4 @@
-// Readies the page for a screenshot, and gives its address.
+// Readies the page to be looked at, and gives its address.
 () => {
   const sheet = new CSSStyleSheet();
   // The system draws an ordinary drop-down list outside the page, where no screenshot shows it.
@@ -10,6 +10,11 @@
   if (!document.adoptedStyleSheets.includes(globalThis.benchSheet)) {
     globalThis.benchSheet = sheet;
     document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
+  }
+  // A page that shortens a text may cut an emoji in half, and a tree that holds one cannot be read.
+  const texts = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
+  for (let text; (text = texts.nextNode()); ) {
+    if (!text.data.isWellFormed()) text.data = text.data.toWellFormed();
   }
   return location.href;
 };

@@ -25,6 +25,9 @@ const LOGIN: &str = r#"<!doctype html><title>Sign in</title><link rel="icon" hre
 <form method="post" action="/session"><input name="user"><input name="pass" type="password">
 <button>Sign in</button></form>"#;
 
+/// Its last words end in half an emoji.
+const HELP: &str = r#"<!doctype html><h1>The manual</h1><script>document.body.append("Hi \ud83d")</script>"#;
+
 pub struct OwnSite {
     pub origin: String,
     /// Every request that is not a plain GET.
@@ -62,7 +65,7 @@ impl OwnSite {
                 }
                 "/away" => Redirect::to(&away).into_response(),
                 "/twice" => Redirect::temporary("/notes").into_response(),
-                "/help" => Html("<!doctype html><h1>The manual</h1>").into_response(),
+                "/help" => Html(HELP).into_response(),
                 "/worker.js" => (
                     [("content-type", "text/javascript")],
                     format!("fetch('{away}/worker'); fetch('/wipe', {{ method: 'PUT' }})"),
