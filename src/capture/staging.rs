@@ -1,8 +1,8 @@
-//! A corpus is made beside its folder and moved there whole, so that none is ever half written.
+//! A corpus is made in a hidden folder and moved to its own when whole, so that none is ever half written.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -12,12 +12,14 @@ use super::dice::Dice;
 use super::draft::Draft;
 use super::presence::{self, Stock};
 use super::sheet;
-use crate::corpus::{self, Case, EXCLUDE_FILE, Manifest, TrackName};
+use crate::corpus::{self, CASES_FILE, Case, EXCLUDE_FILE, Manifest, TrackName};
 use crate::error::hinted;
 use crate::{embedded, files};
 
 pub const EDITION_FILE: &str = "edition.toml";
 pub const SHEET_FILE: &str = "sheet.html";
+
+const PARTIAL: &str = ".bench-partial-";
 
 /// How many scenes, or views of pages, are done.
 #[derive(Clone, Copy, Debug)]
@@ -46,16 +48,18 @@ pub struct Staging {
 
 impl Staging {
     pub fn new(out: &Path) -> Result<Self> {
-        if out.exists() && !fs::read_dir(out).is_ok_and(|mut entries| entries.next().is_none()) {
+        let is_partial = |entry: fs::DirEntry| entry.file_name().to_string_lossy().starts_with(PARTIAL);
+        if out.exists() && !fs::read_dir(out).is_ok_and(|entries| entries.flatten().all(is_partial)) {
             return Err(hinted(
                 format!("{} is there already", out.display()),
                 "name a new or empty folder with --out; a frozen corpus is never overwritten",
             ));
         }
         let out = out.canonicalize().or_else(|_| std::path::absolute(out))?;
-        let parent = out.parent().context("--out must name a folder")?;
+        // A folder that is there must not be replaced: it may be a shell's current one, or a mount.
+        let parent = if out.exists() { &out } else { out.parent().context("--out must name a folder")? };
         files::writable_dir(parent)?;
-        let scratch = tempfile::Builder::new().prefix(".bench-partial-").tempdir_in(parent)?;
+        let scratch = tempfile::Builder::new().prefix(PARTIAL).tempdir_in(parent)?;
         Ok(Self { dir: scratch.path().join("corpus"), scratch, out })
     }
 
@@ -91,9 +95,19 @@ impl Staging {
         files::write(&self.dir.join(EXCLUDE_FILE), "# Case ids to leave out, one a line.\n")?;
         files::write(&self.dir.join(EDITION_FILE), edition(&self.folder_name(), outcome.cases.keys())?)?;
         sheet::write(&self.dir.join(SHEET_FILE), &manifest, &cases)?;
-        let _ = fs::remove_dir(&self.out);
-        fs::rename(&self.dir, &self.out).map_err(|error| files::unwritable(&self.out, &error))?;
+        self.publish().map_err(|error| files::unwritable(&self.out, &error))?;
         Ok(outcome)
+    }
+
+    fn publish(&self) -> io::Result<()> {
+        if self.scratch.path().parent() != Some(&self.out) {
+            return fs::rename(&self.dir, &self.out);
+        }
+        let mut names =
+            fs::read_dir(&self.dir)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+        // The cases go last, since they make the folder a corpus.
+        names.sort_by_key(|name| name == CASES_FILE);
+        names.iter().try_for_each(|name| fs::rename(self.dir.join(name), self.out.join(name)))
     }
 }
 

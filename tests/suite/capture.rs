@@ -97,6 +97,41 @@ fn targets_are_visible_unique_and_measured_through_shadow_roots_and_frames() {
 }
 
 #[test]
+fn utility_classes_and_halves_of_emoji_cost_no_target() {
+    let sandbox = Sandbox::new();
+    let page = format!(
+        r#"<!doctype html><meta charset="utf-8"><p><button class="disabled:opacity-50">Export</button>
+        <p><button class="is-disabled">Later</button><p style="color: #e4e4e4">{}😀
+        <p style="margin-top: 60px"><button id="cut"></button><script>cut.textContent = "Hello 😀".slice(0, 7)</script>"#,
+        "a".repeat(39)
+    );
+    sandbox.write("page.html", page);
+    sandbox
+        .bench("capture page.html --viewport 500x300 --out made")
+        .exits(0)
+        .says("already has low_contrast");
+    let targets = of_track(&sandbox, "grounding");
+    assert_eq!(targets.len(), 2);
+    assert_eq!(targets[0]["instruction"], "the button labelled “Export”");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_empty_folder_is_filled_and_not_replaced() {
+    use std::fs;
+    use std::os::unix::fs::MetadataExt;
+
+    let sandbox = Sandbox::new();
+    sandbox.write("shop.html", SHOP);
+    fs::create_dir(sandbox.path("made")).unwrap();
+    let held_open = fs::File::open(sandbox.path("made")).unwrap();
+    sandbox.bench("capture shop.html --viewport 640x400 --defects 0 --out made").exits(0);
+    sandbox.bench("corpus verify made").exits(0);
+    assert_eq!(held_open.metadata().unwrap().ino(), sandbox.path("made").metadata().unwrap().ino());
+    assert_eq!(fs::read_dir(sandbox.path("made")).unwrap().count(), 6);
+}
+
+#[test]
 fn every_defect_is_injected_at_every_strength() {
     let sandbox = Sandbox::new();
     sandbox.write("shop.html", SHOP);

@@ -20,8 +20,12 @@ const CONTROLS = KINDS.map(([, selector]) => selector).join(", ");
 /** Kinds whose label stands outside them. */
 const LABELLED = ["switch", "checkbox", "radio", "slider", "select", "text_field"];
 
+/** A class with a colon, as Tailwind's `disabled:opacity-50`, only says how that state would look. */
+const saysDisabled = (className) => /disabled/i.test(className) && !className.includes(":");
 const isDisabled = (element) =>
-  lineOf(element).some((above) => above.matches(":disabled, [aria-disabled=true], [class*=disabled i]"));
+  lineOf(element).some(
+    (above) => above.matches(":disabled, [aria-disabled=true]") || [...above.classList].some(saysDisabled),
+  );
 const controlAround = (element) => lineOf(element).find((above) => above.matches(CONTROLS));
 
 function labelsOf(element) {

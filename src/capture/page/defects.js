@@ -7,14 +7,13 @@ const DEFECTS = {};
 
 /** The defects on the screen, of every kind. */
 function findings() {
+  const wordsAt = (element) =>
+    wordingOf(runsIn(element)) || element.getAttribute("alt") || `<${element.localName}>`;
   return Object.entries(DEFECTS).flatMap(([category, kind]) =>
     kind.find().map(({ box, element }) => ({
       category,
       box: box.meet(viewport()).corners,
-      near: (wordingOf(runsIn(element)) || element.getAttribute("alt") || `<${element.localName}>`).slice(
-        0,
-        40,
-      ),
+      near: tidy(wordsAt(element).slice(0, 40)),
     })),
   );
 }

@@ -1,7 +1,9 @@
 // The text that is on the screen.
 
+/** An answer that holds half of an emoji cannot be read, and the browser would seem to hang. */
 const tidy = (text) =>
   (text ?? "")
+    .toWellFormed()
     .replace(/[\p{Co}\p{Cf}]/gu, "")
     .replace(/\s+/g, " ")
     .trim();
