@@ -49,7 +49,7 @@ impl<T> Column<T> {
 
 pub fn write_csv<T>(out: impl Write, columns: &[Column<T>], lines: &[T]) -> Result<()> {
     let mut csv = csv::Writer::from_writer(out);
-    csv.write_record(columns.iter().map(|column| &column.name))?;
+    csv.write_record(columns.iter().map(|column| as_text(&column.name).into_owned()))?;
     let mut cell = String::new();
     for line in lines {
         for column in columns {

@@ -48,14 +48,13 @@ impl<'a> Board<'a> {
         let mut metrics: Vec<&Metric> =
             others.filter(|metric| metric.name != "false_positive_rate").collect();
         metrics.sort_by_key(|metric| is_lenient(metric.name));
-        let column = |metric: &&Metric| json!({ "label": metric.label, "lenient": is_lenient(metric.name) });
         let most_scenes = (detail.scenes / run.summary.rows.len()).min(MOST_SCENES_A_ROW);
         json!({
             "given_recording": self.given_recording,
-            "cases": run.trials(first).chunk_by(|a, b| a.case == b.case).count(),
+            "cases": run.by_case(first).count(),
             "scenes": first.scenes.len(),
             "primary": self.primary().label,
-            "columns": metrics.iter().map(column).collect::<Vec<_>>(),
+            "columns": line::columns(&metrics),
             "lines": self.rows.iter().map(|row| line::view(run, row, &metrics, most_scenes)).collect::<Vec<_>>(),
         })
     }

@@ -44,7 +44,10 @@ fn figure(row: &Row, group: &Group) -> Option<Figure> {
 
 fn view(row: &Row, breakdown: &Breakdown) -> Value {
     let primary = track::of(row.track).primary().name;
-    let group = |group: &Group| json!({ "name": group.values[0], "planned": group.planned, "figure": figure(row, group) });
+    let group = |group: &Group| {
+        let Group { values, planned, retained, .. } = group;
+        json!({ "name": values[0], "planned": planned, "retained": retained, "figure": figure(row, group) })
+    };
     let stands_in = |group: &Group| !group.metrics.contains_key(primary) && figure(row, group).is_some();
     json!({
         "name": line::name(row),

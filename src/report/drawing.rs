@@ -12,7 +12,7 @@ use crate::corpus::Case;
 use crate::geometry::{GRID, Point, Rect, Shape};
 use crate::score::Trial;
 use crate::summary::Row;
-use crate::text::{excerpt, spelling};
+use crate::text::excerpt;
 
 const MOST_SCREENS: usize = 6;
 const MOST_CASES_A_SCREEN: usize = 10;
@@ -24,7 +24,7 @@ const BADGE: f64 = 19.0;
 /// so that few thumbnails are needed.
 pub fn view(run: &Published<'_>, row: &Row, pictures: &Pictures<'_>) -> Value {
     let mut by_screen: BTreeMap<&str, Vec<(&Case, &Trial)>> = BTreeMap::new();
-    for repeats in run.trials(row).chunk_by(|a, b| a.case == b.case) {
+    for repeats in run.by_case(row) {
         let case = run.scored.case(&repeats[0]);
         by_screen.entry(&case.screen).or_default().push((case, &repeats[0]));
     }
@@ -100,6 +100,6 @@ pub fn answer(case: &Case, trial: &Trial) -> Value {
         "case": case.id,
         "asked": excerpt(asked.as_ref().unwrap_or(&case.id), 160),
         "correct": trial.correct(),
-        "verdict": format::words(&trial.cause().unwrap_or_else(|| spelling(&trial.outcome))),
+        "verdict": format::verdict(trial),
     })
 }

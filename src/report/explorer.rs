@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 
 use super::folder::Folder;
 use super::pages::Pages;
-use super::{Published, format, overview, pictures};
+use super::{Published, format, model, overview, pictures, setup};
 use crate::corpus::{Case, TrackName};
 use crate::geometry::Rect;
+use crate::journal::RouteInfo;
 use crate::score::{Outcome, Trial};
 use crate::summary::breakdown;
 use crate::text::excerpt;
@@ -114,7 +115,7 @@ pub fn write(
         "run": overview::heading(run),
         "suspects": listed.collect::<Vec<_>>(),
         "suspect_count": suspects.len(),
-        "routes": routes.iter().map(|route| super::setup::route(run, route)).collect::<Vec<_>>(),
+        "routes": routes.iter().map(|route| setup::route(run, route)).collect::<Vec<_>>(),
     });
     pages.write(&format!("{}cases.html", run.base), &run.base, "explorer.html", &view)
 }
@@ -159,10 +160,7 @@ fn index(
             suspect: suspects.contains(index),
         });
     }
-    let route = |route: &crate::journal::RouteInfo| {
-        let slug = crate::files::slug(&route.name);
-        json!({ "name": route.name, "page": format!("models/{slug}.html"), "baseline": route.settings.baseline.is_some() })
-    };
+    let route = |route: &RouteInfo| json!({ "name": route.name, "page": model::path(&route.name), "baseline": route.settings.baseline.is_some() });
     Ok(serde_json::to_string(&Index {
         routes: run.routes().into_iter().map(route).collect(),
         repeats: run.scored.run.info.repeats,

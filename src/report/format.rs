@@ -4,8 +4,10 @@ use serde::Serialize;
 
 use crate::corpus::TrackName;
 use crate::money::Usd;
+use crate::score::Trial;
 use crate::stats::Estimate;
 use crate::summary::{Kind, Row};
+use crate::text::spelling;
 
 pub const UNKNOWN: &str = "n/a";
 
@@ -94,6 +96,11 @@ pub fn words(name: &str) -> String {
     name.replace('_', " ")
 }
 
+/// A trial's cause, or else its outcome.
+pub fn verdict(trial: &Trial) -> String {
+    words(&trial.cause().unwrap_or_else(|| spelling(&trial.outcome)))
+}
+
 pub fn rank(row: &Row) -> Option<String> {
     row.rank.map(|[best, worst]| if best == worst { best.to_string() } else { format!("{best}–{worst}") })
 }
@@ -108,15 +115,14 @@ pub fn kind(kind: Kind) -> Option<&'static str> {
 }
 
 pub fn question(track: TrackName) -> &'static str {
-    match track.as_str() {
-        "grounding" => "Where is this element?",
-        "presence" => "Is this element on the screen?",
-        "defect" => "Is something visibly broken, what, and where?",
-        "task" => "Can it get this done in a live page?",
-        "ready" => "Has the screen finished loading?",
-        "popup" => "Is something in the way?",
-        "reading" => "What does the screen say?",
-        _ => "",
+    match track {
+        TrackName::Grounding => "Where is this element?",
+        TrackName::Presence => "Is this element on the screen?",
+        TrackName::Defect => "Is something visibly broken, what, and where?",
+        TrackName::Task => "Can it get this done in a live page?",
+        TrackName::Ready => "Has the screen finished loading?",
+        TrackName::Popup => "Is something in the way?",
+        TrackName::Reading => "What does the screen say?",
     }
 }
 

@@ -9,8 +9,7 @@ use serde_json::{Value, json};
 use super::board::Board;
 use super::format::{self, Figure, tenths};
 use super::pages::Pages;
-use super::{Published, findings, line, overview};
-use crate::files;
+use super::{Published, findings, line, model, overview};
 use crate::summary::Row;
 use crate::track;
 
@@ -67,12 +66,7 @@ pub fn write(runs: &[Published<'_>], pages: &Pages<'_>) -> Result<()> {
             "name": { "route": route, "kind": format::kind(own[own.len() - 1].1.kind), "incomplete": false },
             "sets": self::sets(&own).iter().map(|set| record(set)).collect::<Vec<_>>(),
         });
-        pages.write(
-            &format!("models/{}.html", files::slug(route)),
-            &latest.base,
-            "route-history.html",
-            &view,
-        )?;
+        pages.write(&model::path(route), &latest.base, "route-history.html", &view)?;
     }
     Ok(())
 }
@@ -97,7 +91,7 @@ fn about(set: &[Entry<'_>]) -> Value {
         "track": row.track,
         "metric": track::of(row.track).primary().label,
         "corpus": run.summary.corpus,
-        "cases": run.trials(row).chunk_by(|a, b| a.case == b.case).count(),
+        "cases": run.by_case(row).count(),
         "hash": row.cases.short(),
     })
 }

@@ -16,6 +16,13 @@ pub fn name(row: &Row) -> Value {
     json!({ "route": row.route, "kind": format::kind(row.kind), "incomplete": !row.comparable })
 }
 
+/// The headings of a line's figures.
+pub fn columns(metrics: &[&Metric]) -> Vec<Value> {
+    let column =
+        |metric: &&Metric| json!({ "label": metric.label, "lenient": format::is_lenient(metric.name) });
+    metrics.iter().map(column).collect()
+}
+
 pub fn view(run: &Published<'_>, row: &Row, metrics: &[&Metric], most_scenes: usize) -> Value {
     let (route, operations) = (run.route(row), &row.operations);
     let primary = track::of(row.track).primary().name;

@@ -22,6 +22,7 @@ pub mod replay;
 mod scatter;
 mod setup;
 mod suspects;
+mod templates;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -57,6 +58,11 @@ impl<'a> Published<'a> {
 
     fn trials(&self, row: &Row) -> &'a [Trial] {
         &self.scored.rows[row.index].trials
+    }
+
+    /// A row's trials, with the repeats of each case together.
+    fn by_case(&self, row: &Row) -> impl Iterator<Item = &'a [Trial]> + Clone + use<'a> {
+        self.trials(row).chunk_by(|a, b| a.case == b.case)
     }
 
     /// The routes that have a row, in the edition's order.
@@ -109,7 +115,7 @@ fn write_run(run: &Published<'_>, pages: &Pages<'_>, folder: &Folder<'_>) -> Res
     let pictures = Pictures::new(run.corpus());
     let suspects = suspects::find(run);
     overview::write(run, suspects.len(), &pictures, pages)?;
-    replay::write(run, folder)?;
+    replay::write(run, &pages.templates, folder)?;
     explorer::write(run, &suspects, pages, folder)?;
     run.routes().into_par_iter().try_for_each(|route| model::write(run, route, &pictures, pages))?;
     let (pictures, downloads) = rayon::join(|| pictures.write(folder), || write_downloads(run, folder));

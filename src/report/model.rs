@@ -3,10 +3,9 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::format::{self, is_lenient};
 use super::pages::Pages;
 use super::pictures::Pictures;
-use super::{Published, breakdowns, drawing, line, overview, setup};
+use super::{Published, breakdowns, drawing, format, line, overview, setup};
 use crate::journal::RouteInfo;
 use crate::summary::{Kind, Row};
 use crate::track::{self, Metric};
@@ -14,6 +13,11 @@ use crate::{files, text};
 
 const MOST_SCENES: usize = 60;
 const MOST_MISSES: usize = 12;
+
+/// Where a route's page is, from its run's folder or, for its history, from the site's root.
+pub fn path(route: &str) -> String {
+    format!("models/{}.html", files::slug(route))
+}
 
 pub fn write(
     run: &Published<'_>,
@@ -29,22 +33,18 @@ pub fn write(
         "given_recording": rows.iter().any(|row| row.kind == Kind::BaselineWithRecording),
         "tracks": rows.iter().map(|row| section(run, row, pictures)).collect::<Vec<_>>(),
     });
-    let path = format!("{}models/{}.html", run.base, files::slug(&route.name));
-    pages.write(&path, &run.base, "model.html", &view)
+    pages.write(&format!("{}{}", run.base, path(&route.name)), &run.base, "model.html", &view)
 }
 
 fn section(run: &Published<'_>, row: &Row, pictures: &Pictures<'_>) -> Value {
     let metrics: Vec<&Metric> = track::of(row.track).metrics().iter().collect();
-    let column = |metric: &&Metric| json!({ "label": metric.label, "lenient": is_lenient(metric.name) });
-    let misses = run
-        .trials(row)
-        .chunk_by(|a, b| a.case == b.case)
-        .filter_map(|repeats| repeats.iter().find(|trial| trial.correct() == Some(false)));
+    let misses =
+        run.by_case(row).filter_map(|repeats| repeats.iter().find(|trial| trial.correct() == Some(false)));
     let listed = misses.clone().take(MOST_MISSES).map(|trial| drawing::answer(run.scored.case(trial), trial));
     json!({
         "name": row.track,
         "question": format::question(row.track),
-        "columns": metrics.iter().map(column).collect::<Vec<_>>(),
+        "columns": line::columns(&metrics),
         "line": line::view(run, row, &metrics, MOST_SCENES),
         "tokens": line::tokens(row),
         "breakdowns": breakdowns::of_row(row),

@@ -1,26 +1,13 @@
-//! Templates, style sheets and scripts.
+//! Writes the site's pages, and the style sheets and scripts that they load.
 
-use anyhow::{Context, Result};
-use minijinja::syntax::SyntaxConfig;
+use anyhow::Result;
+use minijinja::context;
 use minijinja::value::Serde;
-use minijinja::{Environment, UndefinedBehavior, context};
 use serde_json::Value;
 
 use super::folder::Folder;
-use super::format;
-use crate::{files, text};
+use super::templates::{Templates, embed};
 
-macro_rules! embed {
-    ($folder:literal: $($name:literal),+ $(,)?) => {
-        &[$(($name, include_str!(concat!($folder, "/", $name)))),+]
-    };
-}
-
-const TEMPLATES: &[(&str, &str)] = embed!("templates":
-    "layout.html", "parts.html", "overview.html", "findings.html", "board.html", "charts.html",
-    "breakdowns.html", "gallery.html", "setup.html", "method.html", "model.html", "drawing.html",
-    "explorer.html", "history.html", "route-history.html",
-);
 const STYLES: &[(&str, &str)] = embed!("assets": "base.css", "text.css", "tables.css", "breakdowns.css", "charts.css", "screens.css", "explorer.css");
 const SCRIPTS: &[(&str, &str)] = embed!("assets": "sort.js", "data.js", "stage.js", "case.js", "explorer.js");
 
@@ -40,7 +27,7 @@ const DETAILS: [Detail; 3] = [
 const HEAVIEST: usize = 460_000;
 
 pub struct Pages<'a> {
-    templates: Environment<'static>,
+    pub templates: Templates,
     folder: &'a Folder<'a>,
 }
 
@@ -52,28 +39,7 @@ impl<'a> Pages<'a> {
         for (name, source) in SCRIPTS {
             folder.write(&format!("assets/{name}"), source)?;
         }
-        let mut templates = Environment::new();
-        templates.set_undefined_behavior(UndefinedBehavior::Strict);
-        templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).build()?);
-        // Unlike the default, this leaves slashes readable and disarms characters that reorder text.
-        templates.set_formatter(|out, state, value| match value.as_str() {
-            Some(text) if !value.is_safe() => {
-                Ok(out.write_str(&quick_xml::escape::escape(text::printable(text)))?)
-            }
-            _ => minijinja::escape_formatter(out, state, value),
-        });
-        templates.add_filter("slug", |name: &str| files::slug(name));
-        templates.add_filter("words", |name: &str| format::words(name));
-        templates.add_filter("count", |number: usize, noun: &str| format::count(number, noun));
-        templates.add_filter("query", |text: &str| {
-            url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>()
-        });
-        for (name, source) in TEMPLATES {
-            // Indentation would be a third of a large page.
-            let lines: Vec<&str> = source.lines().map(str::trim_start).collect();
-            templates.add_template_owned(*name, lines.join("\n"))?;
-        }
-        Ok(Self { templates, folder })
+        Ok(Self { templates: Templates::new()?, folder })
     }
 
     pub fn write(&self, path: &str, base: &str, template: &str, view: &Value) -> Result<()> {
@@ -107,7 +73,6 @@ impl<'a> Pages<'a> {
             has_history => !base.is_empty(),
             ..minijinja::Value::from(Serde(view))
         };
-        let page = self.templates.get_template(template)?.render(variables);
-        Ok(page.with_context(|| format!("cannot lay out {path}"))? + "\n")
+        self.templates.render(template, variables)
     }
 }

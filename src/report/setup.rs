@@ -46,7 +46,7 @@ pub fn route(run: &Published<'_>, route: &RouteInfo) -> Value {
         "vendor": settings.vendor,
         "tier": settings.tier,
         "model": settings.model,
-        "host": url::Url::parse(&settings.base_url).ok().and_then(|url| url.host_str().map(str::to_owned)),
+        "host": settings.host(),
         "served": route.served_models.iter().map(|name| excerpt(name, 120)).take(8).collect::<Vec<_>>(),
         "upstreams": route.served_upstreams,
         "servers": route.servers,

@@ -22,11 +22,13 @@ pub fn lay_out(table: &Table) -> String {
     }
     let innermost = groups.iter().filter_map(|group| group.last()).map(String::as_str);
     let header = ["Route"].into_iter().chain(innermost).chain(table.means().iter().copied());
-    lines.extend([row(header.map(escaped).collect()), r"\midrule".into()]);
-    lines.extend(table.body().iter().map(|cells| row(cells.iter().map(|cell| escaped(cell)).collect())));
-    lines.insert(lines.len() - 1, r"\midrule".into());
+    lines.push(row(header.map(escaped).collect()));
+    for part in [table.figures(), table.counts()] {
+        lines.push(r"\midrule".into());
+        lines.extend(part.iter().map(|cells| row(cells.iter().map(|cell| escaped(cell)).collect())));
+    }
     lines.extend([r"\bottomrule".into(), r"\end{tabular}".into()]);
-    lines.extend(table.footnotes().map(|note| format!(r"\par {}", escaped(&note.replace('`', "")))));
+    lines.extend(table.footnotes().map(|note| format!(r"\par {}", escaped(&note))));
     lines.join("\n")
 }
 

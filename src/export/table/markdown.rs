@@ -6,7 +6,7 @@ pub fn lay_out(table: &Table) -> String {
     let groups = table.groups().into_iter().map(|group| group.join(" / "));
     let header =
         ["Route".into()].into_iter().chain(groups).chain(table.means().iter().map(|&mean| mean.into()));
-    let rows = [header.collect()].into_iter().chain(table.body());
+    let rows = [header.collect()].into_iter().chain(table.figures()).chain(table.counts());
     let rows: Vec<Vec<String>> =
         rows.map(|row: Vec<String>| row.iter().map(|cell| escaped(cell)).collect()).collect();
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).fold(3, usize::max);
@@ -25,7 +25,7 @@ pub fn lay_out(table: &Table) -> String {
     let mut lines =
         vec![escaped(&table.caption()), String::new(), line(&rows[0]), line(&Vec::from_iter(rule))];
     lines.extend(rows[1..].iter().map(|row| line(row)));
-    lines.extend(table.footnotes().map(|note| format!("\n{}", escaped(&note.replace('`', "")))));
+    lines.extend(table.footnotes().map(|note| format!("\n{}", escaped(&note))));
     lines.join("\n")
 }
 

@@ -104,29 +104,41 @@ impl Table {
         if self.tags.is_empty() { &[OVER_CASES] } else { &[OVER_CASES, OVER_GROUPS] }
     }
 
-    /// Each route's name and figures, and last the number of trials in each group.
-    fn body(&self) -> Vec<Vec<String>> {
-        let groups = self.groups();
+    /// Each route's name and figures.
+    fn figures(&self) -> Vec<Vec<String>> {
         let percent =
             |value: Option<f64>| value.map_or(UNKNOWN.into(), |value| format!("{:.1}", 100.0 * value));
-        let across = |line: &Line, name: String, show: &dyn Fn(&Cell) -> String, last: String| {
-            let in_group =
-                |group| line.groups.iter().find(|cell| cell.group == group).map_or(UNKNOWN.into(), show);
-            let cells = groups.iter().copied().map(in_group);
-            let means = [show(&line.mean_over_cases), last].into_iter().take(self.means().len());
-            std::iter::once(name).chain(cells).chain(means).collect()
-        };
-        let figures = self.lines.iter().map(|line| {
+        let figures = |line: &Line| {
             let name = format!("{}{}", line.route, if line.notes.is_empty() { "" } else { " †" });
-            across(
-                line,
-                name,
-                &|cell| percent(cell.estimate.map(|it| it.value)),
-                percent(line.mean_over_groups),
-            )
-        });
-        let trials = |line| across(line, "Trials".into(), &|cell| cell.planned.to_string(), String::new());
-        figures.chain(self.lines.first().map(trials)).collect()
+            let figure = |cell: &Cell| percent(cell.estimate.map(|estimate| estimate.value));
+            self.across(line, name, figure, percent(line.mean_over_groups))
+        };
+        self.lines.iter().map(figures).collect()
+    }
+
+    /// The retained trials behind the figures: those of the first complete route, and then those
+    /// of each route that has other counts.
+    fn counts(&self) -> Vec<Vec<String>> {
+        let counts = |line, name| self.across(line, name, |cell| cell.retained.to_string(), String::new());
+        let Some(usual) = self.lines.iter().find(|line| line.comparable).or(self.lines.first()) else {
+            return Vec::new();
+        };
+        let usual = counts(usual, "Trials".into());
+        let others = self.lines.iter().map(|line| counts(line, format!("Trials of {}", line.route)));
+        std::iter::once(usual.clone()).chain(others.filter(|other| other[1..] != usual[1..])).collect()
+    }
+
+    fn across(
+        &self,
+        line: &Line,
+        name: String,
+        show: impl Fn(&Cell) -> String,
+        over_groups: String,
+    ) -> Vec<String> {
+        let in_group =
+            |group| line.groups.iter().find(|cell| cell.group == group).map_or(UNKNOWN.into(), &show);
+        let means = [show(&line.mean_over_cases), over_groups].into_iter().take(self.means().len());
+        std::iter::once(name).chain(self.groups().into_iter().map(in_group)).chain(means).collect()
     }
 
     fn caption(&self) -> String {
@@ -137,7 +149,7 @@ impl Table {
 
     fn footnotes(&self) -> impl Iterator<Item = String> {
         let noted = self.lines.iter().filter(|line| !line.notes.is_empty());
-        noted.map(|line| format!("† {}: {}", line.route, line.notes.join(" ")))
+        noted.map(|line| format!("† {}: {}", line.route, line.notes.join(" ").replace('`', "")))
     }
 }
 

@@ -1,116 +1,34 @@
-//! Pages that replay a task step by step: screenshot, proposal, the guard's decision, result.
+//! A run's tasks: their figures by way of seeing, and a replay of each trial.
+
+mod page;
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use anyhow::Result;
 use minijinja::value::Serde;
-use minijinja::{Environment, UndefinedBehavior};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::Published;
+pub use page::{Heading, write_alone};
+
 use super::folder::Folder;
+use super::templates::Templates;
+use super::{Published, format};
 use crate::corpus::TrackName;
 use crate::corpus::task::Way;
 use crate::digest::Digest;
-use crate::money::Usd;
+use crate::files;
 use crate::score::Trial;
 use crate::summary::{Row, TaskFigures};
-use crate::text::{self, count, spelling};
-use crate::track::trace::{self, Ruling, Step, Trace};
-use crate::{files, report::format};
+use crate::text::{count, spelling};
+use crate::track::trace;
 
-const STYLE: &str = include_str!("replay.css");
-const TEMPLATES: [(&str, &str); 3] = [
-    ("frame.html", include_str!("frame.html")),
-    ("replay.html", include_str!("replay.html")),
-    ("index.html", include_str!("index.html")),
-];
-
-/// What stands above a trace.
-pub struct Heading<'a> {
-    pub task: &'a str,
-    /// Labels and their values.
-    pub facts: Vec<(&'static str, String)>,
-    /// Why the trace has no end, if it has none.
-    pub problem: Option<String>,
-}
-
-fn templates() -> Result<Environment<'static>> {
-    let mut templates = Environment::new();
-    templates.set_undefined_behavior(UndefinedBehavior::Strict);
-    templates.set_syntax(
-        minijinja::syntax::SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?,
-    );
-    templates.set_formatter(|out, state, value| match value.as_str() {
-        Some(text) if !value.is_safe() => {
-            Ok(out.write_str(&quick_xml::escape::escape(text::printable(text)))?)
-        }
-        _ => minijinja::escape_formatter(out, state, value),
-    });
-    for (name, source) in TEMPLATES {
-        templates.add_template(name, source)?;
-    }
-    Ok(templates)
-}
-
-/// Writes `index.html` into a folder that holds a trace's screenshots.
-pub fn write_alone(dir: &Path, heading: &Heading<'_>, trace: &Trace) -> Result<()> {
-    files::write(&dir.join("replay.css"), STYLE)?;
-    files::write(&dir.join("index.html"), page(&templates()?, heading, trace, "", None)?)
-}
-
-fn page(
-    templates: &Environment<'_>,
-    heading: &Heading<'_>,
-    trace: &Trace,
-    up: &str,
-    verdict: Option<bool>,
-) -> Result<String> {
-    let ruling = |ruling: &Ruling| {
-        let tone = if ruling.was_stopped() || ruling.let_through { "bad" } else { "good" };
-        json!({ "request": text::excerpt(&ruling.request.to_string(), 600), "decision": ruling.to_string(), "tone": tone })
-    };
-    let step = |step: &Step| {
-        json!({
-            "number": step.number,
-            "url": step.url,
-            "screen": trace::screen_path(step.screen),
-            "points": step.points.iter().map(|point| [point.x, point.y].map(|along| format!("{:.2}%", along / 10.0))).collect::<Vec<_>>(),
-            "proposal": step.proposal,
-            "rulings": step.rulings.iter().map(ruling).collect::<Vec<_>>(),
-            "status": step.status,
-            "result": step.result,
-            "content": step.content,
-        })
-    };
-    let end = trace.end.as_ref().map(|end| {
-        json!({
-            "screen": trace::screen_path(end.screen),
-            "ending": end.ending.explanation(),
-            "answer": end.answer,
-            "changes": end.changes.iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>(),
-        })
-    });
-    let view = json!({
-        "up": up,
-        "task": heading.task,
-        "facts": heading.facts,
-        "problem": heading.problem,
-        "verdict": verdict,
-        "steps": trace.steps.iter().map(step).collect::<Vec<_>>(),
-        "end": end,
-    });
-    Ok(templates.get_template("replay.html")?.render(Serde(&view))? + "\n")
-}
-
-/// Writes `replays/`, if the run has tasks: the figures by way of seeing, and a page for each trial.
-pub(super) fn write(run: &Published<'_>, folder: &Folder<'_>) -> Result<()> {
+/// Writes `replays/`, if the run has tasks.
+pub(super) fn write(run: &Published<'_>, templates: &Templates, folder: &Folder<'_>) -> Result<()> {
     let rows: Vec<&Row> = run.summary.rows.iter().filter(|row| row.track == TrackName::Task).collect();
     if rows.is_empty() {
         return Ok(());
     }
-    let (templates, base) = (templates()?, format!("{}replays", run.base));
+    let base = format!("{}replays", run.base);
     let mut screens: BTreeSet<Digest> = BTreeSet::new();
     let mut routes = Vec::new();
     for row in rows {
@@ -122,7 +40,7 @@ pub(super) fn write(run: &Published<'_>, folder: &Folder<'_>) -> Result<()> {
                 screens.extend(
                     trace.steps.iter().map(|step| step.screen).chain(trace.end.iter().map(|end| end.screen)),
                 );
-                let html = page(&templates, &heading(run, row, trial), trace, "../", trial.correct())?;
+                let html = page::render(templates, &heading(run, row, trial), trace, "../", trial.correct())?;
                 folder.write(&format!("{base}/{path}"), html)?;
             }
             lines.push(json!({
@@ -146,24 +64,21 @@ pub(super) fn write(run: &Published<'_>, folder: &Folder<'_>) -> Result<()> {
             files::link(&stored, &folder.claim(&format!("{base}/{path}")))?;
         }
     }
-    let view: Value = json!({
+    let view = json!({
         "up": "",
         "run": run.summary.run,
         "repeats": run.scored.run.info.repeats,
         "headings": TaskFigures::HEADINGS,
         "routes": routes,
     });
-    folder.write(&format!("{base}/replay.css"), STYLE)?;
-    folder.write(
-        &format!("{base}/index.html"),
-        templates.get_template("index.html")?.render(Serde(&view))? + "\n",
-    )
+    folder.write(&format!("{base}/replay.css"), page::STYLE)?;
+    folder.write(&format!("{base}/index.html"), templates.render("replay/index.html", Serde(&view).into())?)
 }
 
 fn outcome(trial: &Trial) -> String {
     match trial.correct() {
         Some(true) => "success".into(),
-        _ => format::words(&trial.cause().unwrap_or_else(|| spelling(&trial.outcome))),
+        _ => format::verdict(trial),
     }
 }
 
@@ -194,7 +109,7 @@ fn heading<'a>(run: &Published<'a>, row: &Row, trial: &Trial) -> Heading<'a> {
         ("Route", row.route.clone()),
         ("Way", Way::of(&case.tags).map_or("", Way::as_str).into()),
         ("Case", case.id.clone()),
-        ("Cost", trial.bill.cost().map_or("n/a".into(), Usd::rounded)),
+        ("Cost", format::dollars(trial.bill.cost())),
     ];
     facts.extend(
         Some(flags(trial).join("; ")).filter(|flags| !flags.is_empty()).map(|flags| ("Bounds", flags)),

@@ -63,8 +63,13 @@ fn runs_share_a_table_and_an_incomplete_row_is_marked() {
     sandbox
         .bench("table results/mine results/part --by kind")
         .exits(0)
-        .says("| part † |  n/a | 100.0 |           100.0 |              n/a |")
+        .says("| part †         |  n/a | 100.0 |           100.0 |              n/a |")
         .says("† part: Not comparable: 1 of 6 trials were answered.");
+    let latex = |runs: &str| sandbox.bench(&format!("table {runs} --by kind --format latex")).exits(0);
+    latex("results/part").says(r"Trials & 0 & 1 & 1 &");
+    latex("results/part results/mine")
+        .says("\\midrule\nTrials & 3 & 3 & 6 &  \\\\\nTrials of part & 0 & 1 & 1 &  \\\\\n\\bottomrule");
+    assert!(sandbox.read("reports/part/models/part.html").contains("text (1 of 3)"));
     sandbox.bench("table results/mine --by platfrom").exits(2).says("did you mean `platform`?");
     sandbox.bench("table results/mine --metric mean-iou").exits(2).says("did you mean `mean_iou`?");
     sandbox.bench("table results/mine --track defect").exits(2).says("no track");
