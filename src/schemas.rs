@@ -5,7 +5,7 @@ use std::path::Path;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 
-use crate::{corpus, edition, journal, summary};
+use crate::{agent, capture, corpus, edition, journal, summary};
 
 /// For files that people may write, in which a key with a default can be left out.
 fn as_read<T: JsonSchema>() -> Schema {
@@ -20,6 +20,10 @@ fn as_written<T: JsonSchema>() -> Schema {
 fn the_published_schemas_are_those_of_the_code() {
     for (name, schema) in [
         ("edition", as_read::<edition::EditionFile>()),
+        ("routes", as_read::<edition::RoutesFile>()),
+        ("policy", as_read::<agent::Policy>()),
+        ("steps", as_read::<capture::live::Steps>()),
+        ("scenes", as_read::<capture::Scenes>()),
         ("corpus", as_read::<corpus::Manifest>()),
         ("cases", as_read::<corpus::Case>()),
         ("run", as_read::<journal::RunInfo>()),

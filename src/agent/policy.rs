@@ -3,14 +3,18 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
 use crate::error::hinted;
 use crate::text;
 
+/// The version of the policy file.
+const FORMAT: u32 = 1;
+
 /// From the most to the least permissive.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Class {
     Read,
@@ -19,10 +23,14 @@ pub enum Class {
     Forbidden,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
+    /// 1 if not given.
+    #[serde(rename = "format")]
+    _format: Option<u32>,
     /// Besides the site's own.
+    #[schemars(with = "Vec<String>")]
     origins: Vec<Url>,
     /// WebSockets to allowed origins may open. What passes through them is not judged.
     pub(super) sockets: bool,
@@ -32,7 +40,7 @@ pub struct Policy {
     pub(super) login: Login,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Rule {
     method: Option<String>,
@@ -44,7 +52,7 @@ struct Rule {
 }
 
 /// How the harness signs in. Without selectors it finds the fields by their types.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Login {
     /// Opened if the current page has no password field.
@@ -59,7 +67,7 @@ impl Policy {
     }
 
     pub(super) fn parse(file: &str, source: &str) -> Result<Self> {
-        let policy: Self = text::toml(file, source)?;
+        let policy: Self = text::versioned_toml(file, source, FORMAT)?;
         policy.check().context(file.to_owned())?;
         Ok(policy)
     }
@@ -225,6 +233,14 @@ mod tests {
         {
             check("POST", path, Some(""), Class::Forbidden);
         }
+    }
+
+    #[test]
+    fn a_policy_reads_as_windows_saves_it_unless_its_format_is_later() {
+        let read = |top: &str| Policy::read(&crate::testing::saved_on_windows(&format!("{top}{POLICY}")));
+        let url = Url::parse("http://site.test/admin/").unwrap();
+        assert_eq!(read("format = 1").unwrap().classify("GET", &url, Some("")), Class::Forbidden);
+        assert!(read("format = 2\nnew = 1").unwrap_err().to_string().contains("has format version 2"));
     }
 
     #[test]

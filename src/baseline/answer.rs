@@ -9,7 +9,7 @@ use crate::corpus::picture;
 use crate::geometry::{GRID, PixelRect, Rect, Size};
 
 pub fn pixels(png: &[u8]) -> Result<(RgbImage, Size)> {
-    let pixels = picture::opaque(picture::decode(png)?);
+    let pixels = picture::pixels(png)?;
     let size = Size::new(pixels.width(), pixels.height());
     Ok((pixels, size))
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::matcher::Area;
 use super::{Recording, Sight, answer, chance};
-use crate::corpus::{Case, Corpus, TrackName};
+use crate::corpus::{Case, Corpus, TrackName, picture};
 use crate::geometry::{Rect, Size};
 
 /// A pixel has changed if a channel differs by more than this, which anti-aliasing alone does not.
@@ -52,17 +52,11 @@ pub fn answer(sight: &Sight<'_>) -> Result<Value> {
 
 /// The box around all changed pixels.
 fn changed(before: &RgbImage, after: &RgbImage) -> Option<Area> {
-    let stride = 3 * before.width() as usize;
-    let rows = before.chunks_exact(stride).zip(after.chunks_exact(stride));
     let (mut count, mut bounds) = (0, None::<Area>);
-    for (y, (before, after)) in rows.enumerate().filter(|(_, (before, after))| before != after) {
-        for (x, (old, new)) in before.chunks_exact(3).zip(after.chunks_exact(3)).enumerate() {
-            if old.iter().zip(new).any(|(old, new)| old.abs_diff(*new) > TOLERANCE) {
-                let pixel = Area { x, y, width: 1, height: 1 };
-                bounds = Some(bounds.map_or(pixel, |bounds| bounds.joined(pixel)));
-                count += 1;
-            }
-        }
+    for (x, y) in picture::changes(before, after, TOLERANCE) {
+        let pixel = Area { x, y, width: 1, height: 1 };
+        bounds = Some(bounds.map_or(pixel, |bounds| bounds.joined(pixel)));
+        count += 1;
     }
     bounds.filter(|_| count >= FEWEST_CHANGED)
 }

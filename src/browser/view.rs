@@ -62,7 +62,9 @@ impl fmt::Display for Viewport {
 }
 
 /// The colour scheme that the browser says it prefers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Theme {
     Light,

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use image::codecs::png::{CompressionType, FilterType};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use url::Url;
@@ -22,10 +23,14 @@ use crate::{files, text};
 
 /// Where the recipe is, inside its corpus.
 pub const RECIPE_FILE: &str = "scenes/scenes.toml";
+const FORMAT: u32 = 1;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Recipe {
+pub struct Recipe {
+    /// 1 if not given.
+    #[serde(rename = "format")]
+    _format: Option<u32>,
     name: String,
     description: Option<String>,
     licence: Option<String>,
@@ -34,11 +39,12 @@ struct Recipe {
     scene: Vec<Scene>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Scene {
     /// Its page is `<name>.html`.
     name: String,
+    #[schemars(with = "String")]
     viewport: Viewport,
     theme: Theme,
     defect: Defect,
@@ -47,7 +53,7 @@ struct Scene {
     target: BTreeMap<String, Control>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Defect {
     category: String,
@@ -55,7 +61,7 @@ struct Defect {
     strength: Strength,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Control {
     instruction: String,
@@ -64,7 +70,7 @@ struct Control {
     within: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Absentee {
     instruction: String,
@@ -76,7 +82,7 @@ struct Absentee {
 /// Renders the scenes of the corpus in `source` as a new corpus in `out`.
 pub async fn render(source: &Path, out: &Path) -> Result<()> {
     let file = source.join(RECIPE_FILE);
-    let recipe: Recipe = text::toml(file.display(), &text::read(&file)?)?;
+    let recipe: Recipe = text::versioned_toml(file.display(), &text::read(&file)?, FORMAT)?;
     let place = |scene: &Scene| format!("{}: scene `{}`", file.display(), scene.name);
     let mut names = HashSet::new();
     let mut pages = Vec::new();

@@ -15,6 +15,8 @@ mod sheet;
 mod staging;
 mod survey;
 
+#[cfg(test)]
+pub use authored::Recipe as Scenes;
 pub use authored::{RECIPE_FILE, render};
 pub use generated::{Recipe, generate};
 pub use harvest::MOST_DEFECTS;

@@ -136,7 +136,7 @@ impl<'a> Probe<'a> {
 }
 
 /// A font that scenes are drawn in, and the Debian package that has it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Font {
     pub family: String,

@@ -10,7 +10,7 @@ use super::output::{note, warn};
 use super::{Exit, Output};
 use crate::error::some_of;
 use crate::import::starter::{Starter, Written};
-use crate::import::{self, Imported, Request};
+use crate::import::{self, Imported, Job};
 use crate::text::count;
 
 /// How often a log gets a line of progress.
@@ -23,20 +23,20 @@ const PLAIN_INTERVAL: Duration = Duration::from_secs(2);
   bench import table labels.csv --box bbox --box-form xywh --box-units pixels --out corpus/mine")]
 pub struct Args {
     #[command(flatten)]
-    request: Request,
+    job: Job,
     #[command(flatten)]
     starter: Starter,
 }
 
-pub fn run(Args { request, starter }: Args, output: Output) -> Result<Exit> {
+pub fn run(Args { job, starter }: Args, output: Output) -> Result<Exit> {
     let progress = Mutex::new(Progress::new()?);
     let step = move |total| progress.lock().into_iter().for_each(|mut progress| progress.step(total as u64));
-    let imported = import::import(&request, &step)?;
+    let imported = import::import(&job, &step)?;
     drop(step);
     imported.skipped.iter().for_each(|fault| warn(&format!("skipped {fault}")));
     imported.warnings.iter().for_each(|warning| warn(warning));
-    let dir = request.out.display();
-    let next = match starter.write(&request.out, &imported)? {
+    let dir = job.out.display();
+    let next = match starter.write(&job.out, &imported)? {
         _ if imported.without_image > 0 => {
             let screens = count(imported.without_image, "screen");
             warn(&format!("no image was found for {screens}; a run needs them, so name them with --images"));
@@ -51,13 +51,13 @@ pub fn run(Args { request, starter }: Args, output: Output) -> Result<Exit> {
             format!("name {dir} as an edition's corpus, or import with --model and --base-url to get one")
         }
     };
-    output.result(&imported, || format!("{}\nNext: {next}", describe(&imported, &request)))?;
+    output.result(&imported, || format!("{}\nNext: {next}", describe(&imported, &job)))?;
     Ok(Exit::Done)
 }
 
-fn describe(imported: &Imported, request: &Request) -> String {
+fn describe(imported: &Imported, job: &Job) -> String {
     let (cases, screens) = (count(imported.cases, "case"), count(imported.screens, "screen"));
-    let mut text = format!("Imported {}: {cases} on {screens}, in {}.", imported.name, request.out.display());
+    let mut text = format!("Imported {}: {cases} on {screens}, in {}.", imported.name, job.out.display());
     if !imported.skipped.is_empty() {
         text += &format!(" Skipped {}.", count(imported.skipped.len(), "faulty row"));
     }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::tags::Tags;
 use super::task::{self, Task};
 use crate::error::{hinted, unknown};
-use crate::geometry::{Polygon, Rect, Shape};
+use crate::geometry::{GRID, Polygon, Rect, Shape};
 
 /// A kind of question.
 #[derive(
@@ -60,7 +60,12 @@ impl fmt::Display for TrackName {
 }
 
 /// How far a box may reach past the screen's edge, in grid units. Published boxes do by a pixel.
-pub const MAX_OVERHANG: f64 = 20.0;
+const MAX_OVERHANG: f64 = 20.0;
+
+/// Whether a box lies on the screen, but for a slight overhang.
+pub fn is_near_screen(rect: Rect) -> bool {
+    <[f64; 4]>::from(rect).iter().all(|side| (-MAX_OVERHANG..=GRID + MAX_OVERHANG).contains(side))
+}
 
 /// One question about one screen, with its truth.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -166,6 +171,12 @@ impl Case {
             {
                 return refuse("has no instruction", "add \"instruction\": what to look for");
             }
+            TrackName::Grounding if self.present.is_some_and(|present| present != self.is_positive()) => {
+                return refuse(
+                    "says \"present\" against its box",
+                    "give a box only to a target that is there",
+                );
+            }
             TrackName::Presence if self.present.is_none() => {
                 return refuse("has no truth", "add \"present\": true or false");
             }
@@ -197,8 +208,7 @@ impl Case {
         if !bounds.is_ordered() {
             return refuse("has a box that is inside out", "write it as [x_min, y_min, x_max, y_max]");
         }
-        if <[f64; 4]>::from(bounds).iter().any(|side| !(-MAX_OVERHANG..=1000.0 + MAX_OVERHANG).contains(side))
-        {
+        if !is_near_screen(bounds) {
             return refuse("reaches outside the screen", "write positions on the 0–1000 grid, not in pixels");
         }
         Ok(())

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::category::CATEGORIES;
+use super::{picture, store};
 use crate::digest::Digest;
+use crate::error::unknown;
 use crate::geometry::{Rect, Size};
 
 /// The version of `corpus.json` and `cases.jsonl`.
@@ -64,6 +67,18 @@ impl Manifest {
             thresholds: None,
             pairs: Vec::new(),
             screens: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        for (path, screen) in &self.screens {
+            store::check_path(path)?;
+            picture::check_size(screen.size()).with_context(|| format!("the screen {path}"))?;
+        }
+        let mut paired = self.pairs.iter().flat_map(|pair| [&pair.clean, &pair.defective]);
+        match paired.find(|path| !self.screens.contains_key(*path)) {
+            Some(path) => Err(unknown("screen", path, self.screens.keys().map(String::as_str))),
+            None => Ok(()),
         }
     }
 }

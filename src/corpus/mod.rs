@@ -15,7 +15,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use bytes::Bytes;
 
-pub use case::{Case, MAX_OVERHANG, TrackName};
+pub use case::{Case, TrackName, is_near_screen};
 pub use manifest::{FORMAT, Manifest, Pair, Screen, Thresholds};
 pub use store::Store;
 
@@ -26,7 +26,7 @@ use crate::{files, text};
 pub const MANIFEST_FILE: &str = "corpus.json";
 pub const CASES_FILE: &str = "cases.jsonl";
 pub const EXCLUDE_FILE: &str = "exclude.txt";
-pub const MAX_CASES: usize = 2_000_000;
+const MAX_CASES: usize = 2_000_000;
 
 #[derive(Clone, Debug)]
 pub struct Corpus {
@@ -66,12 +66,14 @@ impl Corpus {
         } else {
             Manifest::new(store.folder_name())
         };
-        check_manifest(&manifest).with_context(|| store.name(MANIFEST_FILE))?;
+        manifest.check().with_context(|| store.name(MANIFEST_FILE))?;
         let file = store.name(CASES_FILE);
+        let source = store.text(CASES_FILE)?;
+        check_case_count(&file, text::filled_lines(&source).count())?;
         let mut cases: Vec<Case> = Vec::new();
         let mut lines = HashMap::new();
         let mut tag_sets: HashMap<tags::Tags, tags::Tags> = HashMap::new();
-        for line in text::json_lines::<Case>(&file, &store.text(CASES_FILE)?) {
+        for line in text::json_lines::<Case>(&file, &source) {
             let (number, mut case) = line?;
             let place = || format!("{file}:{number}");
             case.check(&manifest.categories).with_context(place)?;
@@ -90,14 +92,14 @@ impl Corpus {
                     .screens
                     .insert(case.screen.clone(), measure(&store, &case.screen).with_context(place)?);
             }
-            if cases.len() == MAX_CASES {
-                return Err(hinted(
-                    format!("{file} is over the limit of {MAX_CASES} cases"),
-                    "split the corpus",
-                ));
-            }
             case.tags = tag_sets.entry(case.tags).or_insert_with_key(Clone::clone).clone();
             cases.push(case);
+        }
+        if cases.is_empty() {
+            return Err(hinted(
+                format!("{file} is empty"),
+                "write one case a line, or make the corpus again",
+            ));
         }
         let left_out = exclusions(&store, &lines)?;
         cases.retain(|case| !left_out.contains(&case.id));
@@ -159,21 +161,12 @@ pub fn write(dir: &Path, manifest: &Manifest, cases: &[Case]) -> Result<()> {
     files::write(&dir.join(CASES_FILE), files::to_json_lines(cases)?)
 }
 
-fn check_manifest(manifest: &Manifest) -> Result<()> {
-    for (path, screen) in &manifest.screens {
-        store::check_path(path)?;
-        if !(1..=picture::MAX_PIXELS).contains(&screen.size().pixels()) {
-            return Err(hinted(
-                format!("the screen {path} has the size {}", screen.size()),
-                "give its width and height in pixels",
-            ));
-        }
+/// Callers count before they parse, so that the refusal costs little time and memory.
+pub fn check_case_count(source: &str, count: usize) -> Result<()> {
+    if count > MAX_CASES {
+        return Err(hinted(format!("{source} is over the limit of {MAX_CASES} cases"), "split it"));
     }
-    let mut paired = manifest.pairs.iter().flat_map(|pair| [&pair.clean, &pair.defective]);
-    match paired.find(|path| !manifest.screens.contains_key(*path)) {
-        Some(path) => Err(unknown("screen", path, manifest.screens.keys().map(String::as_str))),
-        None => Ok(()),
-    }
+    Ok(())
 }
 
 /// Freezes a screen of a corpus that has no `corpus.json`.
@@ -194,11 +187,10 @@ fn exclusions(store: &Store, ids: &HashMap<String, usize>) -> Result<HashSet<Str
         return Ok(HashSet::new());
     }
     let mut excluded = HashSet::new();
-    for (number, line) in (1..).zip(store.text(EXCLUDE_FILE)?.lines()) {
-        let id = line.trim();
+    for (number, id) in text::filled_lines(&store.text(EXCLUDE_FILE)?) {
         if ids.contains_key(id) {
             excluded.insert(id.to_owned());
-        } else if !id.is_empty() && !id.starts_with('#') {
+        } else if !id.starts_with('#') {
             let mut known: Vec<&str> = ids.keys().map(String::as_str).collect();
             known.sort_unstable();
             return Err(unknown("case", id, known).context(format!("{}:{number}", store.name(EXCLUDE_FILE))));

@@ -1,11 +1,12 @@
-//! Measuring, decoding and encoding pictures, within a limit on their size.
+//! Measuring, decoding, comparing and encoding pictures, within a limit on their size.
 
+use std::fmt::Display;
 use std::io::Cursor;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbImage};
 
 use crate::error::hinted;
 use crate::geometry::Size;
@@ -22,20 +23,29 @@ pub struct Header {
     has_alpha: bool,
 }
 
+pub fn check_size(size: Size) -> Result<()> {
+    match size.pixels() {
+        0 => Err(hinted(format!("{size} has no pixels"), "give the width and height in pixels")),
+        1..=MAX_PIXELS => Ok(()),
+        _ => Err(too_large(size)),
+    }
+}
+
+fn too_large(what: impl Display) -> anyhow::Error {
+    let millions = MAX_PIXELS / 1_000_000;
+    hinted(format!("{what} is over the limit of {millions} million pixels"), "crop or shrink the picture")
+}
+
 fn decoder(bytes: &[u8]) -> Result<(impl ImageDecoder + '_, Header)> {
     let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
     let is_png = reader.format() == Some(ImageFormat::Png);
-    let decoder = reader
-        .into_decoder()
-        .map_err(|error| hinted(format!("not a readable picture: {error}"), "use PNG, JPEG or WebP"))?;
+    let decoder = reader.into_decoder().map_err(|error| match error {
+        ImageError::Limits(_) => too_large("it"),
+        _ => hinted(format!("not a readable picture: {error}"), "use PNG, JPEG or WebP"),
+    })?;
     let (width, height) = decoder.dimensions();
     let size = Size::new(width, height);
-    if size.pixels() > MAX_PIXELS {
-        return Err(hinted(
-            format!("{size} is over the limit of {} million pixels", MAX_PIXELS / 1_000_000),
-            "crop or shrink the picture",
-        ));
-    }
+    check_size(size)?;
     let header = Header { size, is_png, has_alpha: decoder.color_type().has_alpha() };
     Ok((decoder, header))
 }
@@ -59,6 +69,29 @@ pub fn opaque(picture: DynamicImage) -> RgbImage {
     RgbImage::from_fn(source.width(), source.height(), |x, y| {
         let [red, green, blue, alpha] = source.get_pixel(x, y).0.map(u32::from);
         [red, green, blue].map(|channel| ((channel * alpha + 255 * (255 - alpha) + 127) / 255) as u8).into()
+    })
+}
+
+/// The picture's pixels as a browser shows them.
+pub fn pixels(bytes: &[u8]) -> Result<RgbImage> {
+    decode(bytes).map(opaque)
+}
+
+/// Where two pictures of one size differ by more than `tolerance` in a channel, as x and y.
+pub fn changes<'a>(
+    before: &'a RgbImage,
+    after: &'a RgbImage,
+    tolerance: u8,
+) -> impl Iterator<Item = (usize, usize)> + 'a {
+    let stride = 3 * before.width() as usize;
+    let rows = before.chunks_exact(stride).zip(after.chunks_exact(stride)).enumerate();
+    rows.filter(|(_, (before, after))| before != after).flat_map(move |(y, (before, after))| {
+        let pixels = before.chunks_exact(3).zip(after.chunks_exact(3)).enumerate();
+        pixels
+            .filter(move |(_, (old, new))| {
+                old.iter().zip(*new).any(|(old, new)| old.abs_diff(*new) > tolerance)
+            })
+            .map(move |(x, _)| (x, y))
     })
 }
 

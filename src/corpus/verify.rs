@@ -41,9 +41,7 @@ fn check_pair(corpus: &Corpus, pair: &Pair) -> Result<()> {
         };
         ensure!(agrees, "case `{}` disagrees with it about the defect", case.id);
     }
-    let load = |path: &str| -> Result<RgbImage> {
-        Ok(picture::opaque(picture::decode(&corpus.read_screen(path)?)?))
-    };
+    let load = |path: &str| picture::pixels(&corpus.read_screen(path)?);
     Difference::between(&load(&pair.clean)?, &load(&pair.defective)?, pair.region, &thresholds)?
         .check(&thresholds)
 }
@@ -66,19 +64,12 @@ impl Difference {
         let region = region.to_pixels(Size::new(clean.width(), clean.height()));
         let margin = f64::from(thresholds.margin_px);
         let near = |at: usize, from: f64, to: f64| (from - margin..=to + margin).contains(&(at as f64 + 0.5));
-        let stride = clean.width() as usize * 3;
         let mut difference = Self::default();
-        for (y, (before, after)) in
-            clean.as_raw().chunks(stride).zip(changed.as_raw().chunks(stride)).enumerate()
-        {
-            if before == after {
-                continue;
-            }
-            for (x, (a, b)) in before.chunks(3).zip(after.chunks(3)).enumerate() {
-                if a.iter().zip(b).any(|(a, b)| a.abs_diff(*b) > thresholds.channel_tolerance) {
-                    let inside = near(x, region.left, region.right) && near(y, region.top, region.bottom);
-                    *(if inside { &mut difference.inside } else { &mut difference.outside }) += 1;
-                }
+        for (x, y) in picture::changes(clean, changed, thresholds.channel_tolerance) {
+            if near(x, region.left, region.right) && near(y, region.top, region.bottom) {
+                difference.inside += 1;
+            } else {
+                difference.outside += 1;
             }
         }
         Ok(difference)

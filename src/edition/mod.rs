@@ -11,10 +11,12 @@ use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+#[cfg(test)]
+pub use routes::RoutesFile;
 pub use select::{Selection, Shard};
 
 use crate::corpus::{Corpus, TrackName};
-use crate::error::{check_format, hinted, suggestion};
+use crate::error::{hinted, suggestion};
 use crate::money::Usd;
 use crate::route::{Prompts, Route};
 use crate::{embedded, text};
@@ -27,7 +29,8 @@ pub const FORMAT: u32 = 1;
 #[serde(deny_unknown_fields)]
 pub struct EditionFile {
     /// 1 if not given.
-    format: Option<u32>,
+    #[serde(rename = "format")]
+    _format: Option<u32>,
     /// The file's name without its ending, if not given.
     name: Option<String>,
     description: Option<String>,
@@ -115,8 +118,7 @@ impl Edition {
     /// Opens a file, or an edition by name: from `manifests/editions` here, or else built in.
     pub fn load(name_or_file: &str) -> Result<Self> {
         let source = locate(name_or_file)?;
-        let file: EditionFile = text::toml(&source.label, &source.text)?;
-        check_format(&source.label, file.format.unwrap_or(FORMAT), FORMAT)?;
+        let file: EditionFile = text::versioned_toml(&source.label, &source.text, FORMAT)?;
         if !(0.0..1.0).contains(&file.allow_failed) {
             return Err(hinted(
                 format!("{}: `allow_failed` is out of range", source.place(&["allow_failed"])),

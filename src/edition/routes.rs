@@ -5,22 +5,26 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{EditionFile, FORMAT, Source};
 use crate::baseline::Baseline;
 use crate::corpus::TrackName;
-use crate::error::{check_format, hinted, unknown};
+use crate::error::{hinted, unknown};
 use crate::route::{Prompts, Route};
 use crate::track::Reading;
 use crate::{files, text};
 
-#[derive(Deserialize)]
+/// A `routes.toml`.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct RoutesFile<R> {
-    format: Option<u32>,
-    #[serde(default = "BTreeMap::new")]
-    route: BTreeMap<String, R>,
+pub struct RoutesFile {
+    /// 1 if not given.
+    #[serde(rename = "format")]
+    _format: Option<u32>,
+    #[serde(default)]
+    route: BTreeMap<String, Route>,
 }
 
 /// The keys that each route sets, as opposed to those that it leaves at their defaults.
@@ -37,8 +41,7 @@ pub(super) fn resolve(file: &EditionFile, edition: &Source) -> Result<Vec<(Strin
     let shared = route_files(&edition.dir)?;
     let mut catalogue = Catalogue::new();
     for source in &shared {
-        let checked: RoutesFile<Route> = text::toml(&source.label, &source.text)?;
-        check_format(&source.label, checked.format.unwrap_or(FORMAT), FORMAT)?;
+        let checked: RoutesFile = text::versioned_toml(&source.label, &source.text, FORMAT)?;
         define(&mut catalogue, source, &checked.route)?;
     }
     let own = define(&mut catalogue, edition, &file.route)?;
@@ -151,17 +154,30 @@ fn read_prompts(layers: [(&Option<Prompts>, &Source); 2]) -> Result<Option<Promp
 }
 
 fn template(given: &str, dir: &Path) -> Result<String> {
-    let is_file = !given.contains(['\n', '{'])
-        && [".txt", ".md", ".j2", ".jinja"].iter().any(|ending| given.ends_with(ending));
-    if !is_file {
+    const ENDINGS: [&str; 4] = [".txt", ".md", ".j2", ".jinja"];
+    if given.contains(['\n', '{']) {
         return Ok(given.into());
     }
     // A prompt is sent to a server, so a stranger's edition must not name just any file.
+    let path = dir.join(given);
+    if !ENDINGS.iter().any(|ending| given.to_lowercase().ends_with(ending)) {
+        if path.is_file() {
+            return Err(hinted(
+                format!("the name of the file {given} would be sent as the prompt"),
+                format!("give a prompt's file one of the endings {}", ENDINGS.join(", ")),
+            ));
+        }
+        return Ok(given.into());
+    }
     if !files::is_inside(given) {
         return Err(hinted(
             format!("the prompt file {given} is outside the folder of the file that names it"),
-            "move it there",
+            "move it there, and write its path with forward slashes",
         ));
     }
-    text::read(&dir.join(given))
+    let template = text::read(&path)?;
+    if template.trim().is_empty() {
+        return Err(hinted(format!("the prompt file {given} is empty"), "write the prompt there"));
+    }
+    Ok(template)
 }

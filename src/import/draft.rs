@@ -1,6 +1,6 @@
 //! A row that has been read, and has not yet met its picture.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 
 use super::outline::{BoxForm, Outline};
 use super::rows::{Column, Row, Table};
@@ -112,8 +112,7 @@ pub fn read_size(row: &Row, columns: &[Column]) -> Result<Option<Size>> {
 
 pub fn size([width, height]: [f64; 2]) -> Result<Size> {
     let whole = |side: f64| side >= 1.0 && side.fract() == 0.0;
-    if !whole(width) || !whole(height) || width * height > picture::MAX_PIXELS as f64 {
-        bail!("{width}×{height} cannot be an image's size");
-    }
-    Ok(Size::new(width as u32, height as u32))
+    ensure!(whole(width) && whole(height), "{width}×{height} cannot be an image's size");
+    let size = Size::new(width as u32, height as u32);
+    picture::check_size(size).map(|()| size)
 }

@@ -8,12 +8,14 @@ use anyhow::{Result, anyhow, ensure};
 use super::draft::{Draft, Image, Sheet};
 use super::outline::{Evidence, Style};
 use super::screens::{self, Frozen, Screens};
-use super::{Request, Warnings, sources};
-use crate::corpus::{Case, Screen, TrackName};
+use super::{Job, Warnings, sources};
+use crate::corpus::{self, Case, Screen, TrackName};
 use crate::error::hinted;
 use crate::geometry::Size;
-use crate::text::excerpt;
+use crate::text::{count, excerpt};
 
+/// How many faults an error lists. With `--skip-faulty`, `corpus.json` has them all.
+const MAX_FAULTS_SHOWN: usize = 200;
 /// An overhang below this many pixels is rounding.
 const NOTABLE_OVERHANG: f64 = 1e-6;
 
@@ -35,10 +37,10 @@ pub struct Pictures {
 }
 
 impl Pictures {
-    pub fn find(request: &Request, file: &Path, sheet: &Sheet) -> Result<Self> {
+    pub fn find(job: &Job, file: &Path, sheet: &Sheet) -> Result<Self> {
         let names = names(sheet);
-        let folder = request.images.clone().or_else(|| sources::image_folder(file, &names));
-        let sizes = match (&request.sizes, &folder) {
+        let folder = job.images.clone().or_else(|| sources::image_folder(file, &names));
+        let sizes = match (&job.sizes, &folder) {
             (None, Some(_)) => BTreeMap::new(),
             (given, _) => sources::sizes(given.as_deref(), file)?,
         };
@@ -90,20 +92,14 @@ fn names(sheet: &Sheet) -> Vec<&str> {
 }
 
 /// The form and units of one file's boxes.
-pub fn style(
-    request: &Request,
-    file: &Path,
-    sheet: &Sheet,
-    pictures: &Pictures,
-    screens: &Screens,
-) -> Result<Style> {
+pub fn style(job: &Job, file: &Path, sheet: &Sheet, pictures: &Pictures, screens: &Screens) -> Result<Style> {
     let outlines = sheet.drafts().filter_map(|draft| {
         Some((draft.outline.as_ref()?, pictures.screen(draft, screens).ok()?.screen.size()))
     });
     let evidence = Evidence { file: &file.display().to_string(), outlines: outlines.collect() };
-    match request.format.benchmark() {
-        Some(benchmark) => evidence.published(benchmark.form, request.box_form, request.box_units),
-        None => evidence.told(request.box_form.or(sheet.stated_form), request.box_units),
+    match job.format.benchmark() {
+        Some(benchmark) => evidence.published(benchmark.form, job.box_form, job.box_units),
+        None => evidence.told(job.box_form.or(sheet.stated_form), job.box_units),
     }
 }
 
@@ -130,6 +126,29 @@ impl Gathered {
                 self.faults.push(format!("{}:{id} {cause:#}", entry.place));
             }
         }
+    }
+
+    /// Refuses faulty rows, all in one error, unless they may be skipped.
+    pub fn accept(&self, skip_faulty: bool) -> Result<()> {
+        let Self { cases, faults, .. } = self;
+        corpus::check_case_count("the import", cases.len())?;
+        if faults.is_empty() || (skip_faulty && !cases.is_empty()) {
+            return Ok(());
+        }
+        let mut listed = faults[..faults.len().min(MAX_FAULTS_SHOWN)].join("\n  ");
+        if faults.len() > MAX_FAULTS_SHOWN {
+            listed += &format!("\n  and {} more", faults.len() - MAX_FAULTS_SHOWN);
+        }
+        let remedy = match cases.len() {
+            0 => "correct them, or if the rows are right, check --images, --box-form and --box-units".into(),
+            sound => {
+                format!("correct them, or add --skip-faulty to go on with {}", count(sound, "sound row"))
+            }
+        };
+        Err(hinted(
+            format!("nothing was imported, because of {}:\n  {listed}", count(faults.len(), "faulty row")),
+            remedy,
+        ))
     }
 
     fn claim(&mut self, id: &str, place: &str) -> Result<()> {

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use clap::ValueEnum;
 
-use crate::corpus::MAX_OVERHANG;
+use crate::corpus::is_near_screen;
 use crate::error::hinted;
 use crate::geometry::{GRID, Point, Polygon, Rect, Shape, Size};
 
@@ -98,9 +98,7 @@ impl Style {
         if !bounds.is_ordered() {
             bail!("{} is inside out", described());
         }
-        let near =
-            <[f64; 4]>::from(bounds).iter().all(|side| (-MAX_OVERHANG..=GRID + MAX_OVERHANG).contains(side));
-        if !near || !bounds.nearest(Rect::WHOLE.centre()).on_grid() {
+        if !is_near_screen(bounds) || !bounds.nearest(Rect::WHOLE.centre()).on_grid() {
             bail!("{} reaches far outside the image of {size}", described());
         }
         let pixels = bounds.to_pixels(size);

@@ -27,13 +27,13 @@ pub struct Frozen {
     pub turned: bool,
 }
 
-/// A screen, or what is wrong with the picture. Failing to write is no fault of a picture's.
-pub type Outcome = Result<Frozen, String>;
+/// A screen, or what is wrong with its image. Failing to write is no fault of an image.
+pub type FrozenOrFault = Result<Frozen, String>;
 
 pub struct Screens {
     dir: PathBuf,
-    by_digest: HashMap<String, Outcome>,
-    by_file: HashMap<PathBuf, Outcome>,
+    by_digest: HashMap<String, FrozenOrFault>,
+    by_file: HashMap<PathBuf, FrozenOrFault>,
     taken: HashSet<String>,
 }
 
@@ -87,11 +87,11 @@ impl Screens {
         Ok(())
     }
 
-    pub fn embedded(&self, key: &str) -> Outcome {
+    pub fn embedded(&self, key: &str) -> FrozenOrFault {
         self.by_digest.get(key).cloned().unwrap_or_else(|| Err("it names no image".into()))
     }
 
-    pub fn file(&self, file: &Path) -> Outcome {
+    pub fn file(&self, file: &Path) -> FrozenOrFault {
         self.by_file[file].clone()
     }
 
@@ -119,7 +119,7 @@ enum Origin<'a> {
     Table(Digest),
 }
 
-fn freeze(dir: &Path, path: String, bytes: &[u8], origin: Origin) -> Result<Outcome> {
+fn freeze(dir: &Path, path: String, bytes: &[u8], origin: Origin) -> Result<FrozenOrFault> {
     let upright = match upright(bytes) {
         Ok(upright) => upright,
         Err(cause) => return Ok(Err(format!("{cause:#}"))),

@@ -6,14 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::screens;
-use crate::corpus::{CASES_FILE, MANIFEST_FILE, Manifest};
+use crate::corpus::{CASES_FILE, FORMAT, MANIFEST_FILE, Manifest};
 use crate::error::hinted;
 use crate::{files, text};
 
 /// How an imported corpus's description begins. Only such a corpus is ever replaced.
 pub const MARK: &str = "Imported from ";
-/// Where the cases of an earlier import go if they differ: someone may have corrected them.
-pub const EARLIER_CASES_FILE: &str = "cases.earlier.jsonl";
 const FOLDER: &str = ".importing";
 
 pub struct Staging {
@@ -40,12 +38,14 @@ impl Staging {
         Ok(staging)
     }
 
-    /// Moves the corpus into place, and says whether earlier cases were set aside. A folder is a
-    /// corpus once it has its cases, so they leave first and arrive last.
-    pub fn commit(self) -> Result<bool> {
+    /// Moves the corpus into place, and names the file of earlier cases that were set aside. A
+    /// folder is a corpus once it has its cases, so they leave first and arrive last.
+    pub fn commit(self) -> Result<Option<String>> {
         let earlier = fs::read(self.out.join(CASES_FILE)).ok();
         let differs = earlier.is_some() && earlier != fs::read(self.dir.join(CASES_FILE)).ok();
-        let aside = if differs { self.out.join(EARLIER_CASES_FILE) } else { self.dir.join("old-cases") };
+        // Someone may have corrected them, so no later import overwrites them either.
+        let kept = differs.then(|| self.free_name_for_earlier_cases());
+        let aside = kept.as_ref().map_or(self.dir.join("old-cases"), |name| self.out.join(name));
         let leaving = [(CASES_FILE, aside), (screens::FOLDER, self.dir.join("old-screens"))];
         let leaving = leaving.map(|(name, to)| (self.out.join(name), to));
         let arriving = [MANIFEST_FILE, screens::FOLDER, CASES_FILE];
@@ -53,7 +53,16 @@ impl Staging {
         for (from, to) in leaving.into_iter().chain(arriving).filter(|(from, _)| from.exists()) {
             fs::rename(&from, &to).map_err(|error| files::unwritable(&to, &error))?;
         }
-        Ok(differs)
+        Ok(kept)
+    }
+
+    fn free_name_for_earlier_cases(&self) -> String {
+        let (mut name, mut number) = (String::from("cases.earlier.jsonl"), 1);
+        while self.out.join(&name).exists() {
+            number += 1;
+            name = format!("cases.earlier-{number}.jsonl");
+        }
+        name
     }
 }
 
@@ -72,7 +81,8 @@ fn is_free(out: &Path) -> bool {
 /// Whether an import wrote the folder's corpus, and every file among its screens.
 fn is_imported(out: &Path) -> bool {
     let file = out.join(MANIFEST_FILE);
-    let Ok(manifest) = text::read(&file).and_then(|json| text::json::<Manifest>(file.display(), &json))
+    let Ok(manifest) =
+        text::read(&file).and_then(|json| text::versioned_json::<Manifest>(file.display(), &json, FORMAT))
     else {
         return false;
     };

@@ -1,24 +1,21 @@
-//! A user's own table, for any track.
+//! A user's own table, for the grounding, presence and defect tracks.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
 
 use super::Warnings;
+use super::categories::Categories;
 use super::columns::{Columns, Mapping, Track};
 use super::draft::{self, Draft, Sheet};
 use super::outline::Outline;
 use super::rows::{Column, Row, Table, key};
-use crate::corpus::category::CATEGORIES;
 use crate::corpus::{Case, TrackName};
-use crate::error::suggestion;
 use crate::text::excerpt;
 
 /// A column with more values than this is a note or a key, and groups nothing.
 const MAX_TAG_VALUES: usize = 50;
-const CLEAN: [&str; 12] =
-    ["", "none", "null", "nan", "na", "n_a", "clean", "ok", "no", "no_defect", "false", "0"];
 
 pub fn read(
     mapping: &Mapping,
@@ -28,6 +25,7 @@ pub fn read(
 ) -> Result<Sheet> {
     let columns = mapping.find(table)?;
     let tags = tags(table, &columns, warnings);
+    tags.iter().for_each(|&(column, tag)| note_near_twins(table, column, tag, warnings));
     let sheet = Sheet::of(table, columns.id, |row, id| {
         let mut case = Case::new(id, track(row, &columns.track)?, "");
         case.instruction = row.text(columns.instruction).filter(|_| case.track != TrackName::Defect);
@@ -102,58 +100,14 @@ fn tags<'a>(table: &'a Table, columns: &Columns, warnings: &mut Warnings) -> Vec
     kept.map(|(column, name)| (column, name.strip_prefix("tags_").unwrap_or(name))).collect()
 }
 
-/// The defect categories that `--category` defines, or else those that the rows use.
-pub struct Categories {
-    defined: BTreeMap<String, String>,
-    /// Each category's spelling by its [`key`], so that `Low contrast` is `low_contrast`.
-    spellings: BTreeMap<String, String>,
-}
-
-impl Categories {
-    pub fn new(defined: &[(String, String)]) -> Self {
-        let names = CATEGORIES.iter().map(|(name, _)| *name).chain(defined.iter().map(|(name, _)| &**name));
-        Self {
-            spellings: names.map(|name| (key(name), name.into())).collect(),
-            defined: defined.iter().cloned().collect(),
+/// `Button` and `button` are two groups, which is seldom meant.
+fn note_near_twins(table: &Table, column: Column, tag: &str, warnings: &mut Warnings) {
+    let mut first_spellings = BTreeMap::new();
+    for value in table.rows.iter().filter_map(|row| row.text(column)).collect::<BTreeSet<_>>() {
+        let first = first_spellings.entry(key(&value)).or_insert_with(|| value.clone());
+        if *first != value {
+            let twins = format!("`{}` and `{}` of {tag}", excerpt(first, 40), excerpt(&value, 40));
+            warnings.add("values that differ only in case or punctuation are separate groups", &twins);
         }
-    }
-
-    /// `None` for a clean screen.
-    fn name(&mut self, written: &str) -> Result<Option<String>> {
-        let key = key(written);
-        if CLEAN.contains(&key.as_str()) && !self.spellings.contains_key(&key) {
-            return Ok(None);
-        }
-        if !self.spellings.contains_key(&key) {
-            let shown = excerpt(written, 40);
-            ensure!(!["true", "yes", "1"].contains(&key.as_str()), "`{shown}` is no category of defect");
-            let known = self.spellings.values().map(String::as_str);
-            ensure!(
-                self.defined.is_empty(),
-                "no --category defines `{shown}`; {}",
-                suggestion(written, known)
-            );
-        }
-        Ok(Some(self.spellings.entry(key).or_insert_with(|| written.into()).clone()))
-    }
-
-    /// What the prompt offers: the built-in six, unless the user has categories of their own.
-    pub fn definitions(self, cases: &[Case], warnings: &mut Warnings) -> BTreeMap<String, String> {
-        let built_in =
-            BTreeMap::from(CATEGORIES.map(|(name, meaning)| (name.to_owned(), meaning.to_owned())));
-        let mut used = cases.iter().filter_map(Case::category);
-        if self.defined.is_empty() && used.all(|name| built_in.contains_key(name)) {
-            return built_in;
-        }
-        let mut definitions = self.defined;
-        for name in cases.iter().filter_map(Case::category) {
-            definitions.entry(name.into()).or_insert_with(|| {
-                built_in.get(name).cloned().unwrap_or_else(|| {
-                    warnings.add("models get only the name of a category that no --category defines", name);
-                    name.replace('_', " ")
-                })
-            });
-        }
-        definitions
     }
 }

@@ -9,7 +9,7 @@ use crate::error::hinted;
 use crate::import::rows::{self, Column, Row, Table};
 use crate::money::Usd;
 
-const FORM: &str = r#"write each line as {"id": "…", "text": "…"} or {"id": "…", "point": [x, y]}"#;
+const FORM: &str = r#"give each row an id, and a text or a point, as in {"id": "a", "point": [12.5, 40]}"#;
 
 pub struct Prediction {
     pub id: String,

@@ -83,7 +83,7 @@ impl<'a> Pictures<'a> {
             let missing: Vec<_> = windows.filter(|(file, _)| !file.exists()).collect();
             if !missing.is_empty() {
                 let png = corpus.read_screen(screen)?;
-                let pixels = picture::decode(&png).map(picture::opaque);
+                let pixels = picture::pixels(&png);
                 for (file, window) in missing {
                     match &pixels {
                         Ok(pixels) => files::write(&file, jpeg(&shrink(pixels, window))?)?,

@@ -1,5 +1,6 @@
 //! Text files as people save them, and text from strangers as terminals must show it.
 
+mod explain;
 mod parse;
 
 use std::borrow::Cow;
@@ -8,7 +9,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-pub use parse::{json, json_lines, toml, versioned_json};
+pub use parse::{json, json_lines, toml, versioned_json, versioned_toml};
 
 use crate::error::hinted;
 use crate::files;
@@ -28,15 +29,25 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
         _ => (UTF_8, 0),
     });
     let (text, malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);
+    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text };
+    let refuse = |sign: char, cause: &str| {
+        let line = text.split(sign).next().unwrap_or_default().matches('\n').count() + 1;
+        Err(hinted(format!("line {line} {cause}"), "save the file as UTF-8"))
+    };
     if malformed {
-        let before = text.split('\u{fffd}').next().unwrap_or_default();
-        let line = before.matches('\n').count() + 1;
-        return Err(hinted(
-            format!("line {line} is not valid {}", encoding.name()),
-            "save the file as UTF-8",
-        ));
+        return refuse('\u{fffd}', &format!("is not valid {}", encoding.name()));
     }
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() })
+    // PowerShell's `>>` appends UTF-16 to a file in any encoding.
+    if text.contains('\0') {
+        return refuse('\0', "holds a NUL, so it is in another encoding, or is not text");
+    }
+    // Files that were joined carry a byte order mark at each seam.
+    Ok(text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n"))
+}
+
+/// The lines that are not blank, trimmed, each with its number.
+pub fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
 }
 
 /// Replaces the control characters by which text could steer a terminal. Line feeds stay.
@@ -98,6 +109,13 @@ mod tests {
     #[test]
     fn another_encoding_is_named_by_line() {
         assert_eq!(decode(b"a\ncaf\xe9\n").unwrap_err().to_string(), "line 2 is not valid UTF-8");
+        let appended = decode(b"A=1\r\nB\0=\x002\0").unwrap_err().to_string();
+        assert!(appended.starts_with("line 2 holds a NUL"), "{appended}");
+    }
+
+    #[test]
+    fn joined_files_lose_their_byte_order_marks() {
+        assert_eq!(decode("\u{feff}\u{feff}a\r\n\u{feff}b".as_bytes()).unwrap(), "a\nb");
     }
 
     #[test]

@@ -274,7 +274,7 @@ fn bad_input_is_refused_with_its_cause() {
         ("shop.html --steps misspelt.toml", "misspelt.toml:2: unknown key `clik`"),
         ("shop.html --steps two.toml", "exactly one thing"),
         ("shop.html --steps key.toml", "key.toml:2: there is no key named `Entre`"),
-        ("shop.html --storage-state state.json", "state.json:1: not a Playwright storage state"),
+        ("shop.html --storage-state state.json", "not a Playwright storage state"),
         ("shop.html --mask p[", "`p[` is not a CSS selector"),
     ] {
         let ran = sandbox.bench(&format!("capture {arguments} --out made")).exits(2).says(cause);

@@ -28,6 +28,8 @@ fn refused(sandbox: &Sandbox, server: &Server, flags: &str, message: &str, hint:
 #[test]
 fn a_faulty_edition_is_refused_with_its_line() {
     let (sandbox, server, route) = set_up();
+    sandbox.write("system.prompt", "Be brief.");
+    sandbox.write("empty.txt", "\n");
     for (before, after, message, hint) in [
         ("repeets = 2\n", "", "e.toml:2: unknown key `repeets`", "did you mean `repeats`?"),
         ("", "temprature = 0.0", "e.toml:6: unknown key `temprature`", "did you mean `temperature`?"),
@@ -42,7 +44,7 @@ fn a_faulty_edition_is_refused_with_its_line() {
         ("routes = [\"m\", \"m\"]\n", "", "listed twice", "once"),
         ("tracks = [\"groundng\"]\n", "", "e.toml:2: unknown value `groundng`", "`grounding`"),
         ("tracks = [\"defect\"]\n", "", "no case is selected", "tracks"),
-        ("format = 2\n", "", "format version 2", "newer bench"),
+        ("format = 2\nnew = 0\n", "", "format version 2", "newer bench"),
         ("allow_failed = 5\n", "", "e.toml:2: `allow_failed`", "share"),
         ("repeats = 4000000000\n", "", "over the limit", "repeats"),
         ("", "concurrency = 0", "e.toml:2: route `m`: `concurrency`", "from 1"),
@@ -52,6 +54,9 @@ fn a_faulty_edition_is_refused_with_its_line() {
         ("", "prompt = \"Find {{ instuction }}\"", "unknown variable `instuction`", "`instruction`"),
         ("", "prompt = \"Find it\"", "never tells the model what to look for", "{{ instruction }}"),
         ("", "prompt = \"../secret.txt\"", "outside the folder", "move"),
+        ("", "system = \"system.prompt\"", "would be sent as the prompt", ".txt"),
+        ("", "system = \"empty.txt\"", "empty.txt is empty", "write the prompt"),
+        ("repeats\u{a0}= 2\n", "", "e.toml:2: this line holds a no-break space", "plain spaces"),
         ("", "extends = \"gpt-54\"", "e.toml:6: unknown route `gpt-54`", "`gpt-5.4`"),
     ] {
         sandbox.edition("corpus", &format!("{before}{route}{after}"));
@@ -64,6 +69,8 @@ fn a_faulty_edition_is_refused_with_its_line() {
     sandbox.edition("corpus", &route);
     sandbox.write("manifests/routes.toml", "[route.x]\nmodle = \"x\"");
     refused(&sandbox, &server, "", "routes.toml:2: unknown key `modle`", "`model`");
+    sandbox.write("manifests/routes.toml", "format = 2\nnew = 0");
+    refused(&sandbox, &server, "", "routes.toml has format version 2", "newer bench");
 }
 
 #[test]
@@ -136,6 +143,8 @@ fn a_faulty_case_is_refused_with_its_line() {
         ("300.0", "50.0", "inside out", "x_min"),
         ("\"box\"", "\"bbox\"", "cases.jsonl:1: unknown key `bbox`", "`box`"),
         ("grounding", "presence", "has no truth", "present"),
+        ("\"box\"", "\"present\": false, \"box\"", "against its box", "a target that is there"),
+        (&cases, "\n", "cases.jsonl is empty", "one case a line"),
         ("0000.png", "../outside.png", "not inside the corpus's folder", "relative"),
         ("}}", "}", "cases.jsonl:1: EOF", "JSON"),
     ] {
@@ -181,19 +190,30 @@ fn a_key_in_the_wrong_place_is_not_repeated_or_published() {
     assert!(!sandbox.read("results/e/run.json").contains("very-secret"));
 }
 
+/// The `corpus.json` that a run writes for `corpus`.
+fn frozen(sandbox: &Sandbox) -> String {
+    sandbox.write("chance.toml", "corpus = \"corpus\"\nroutes = [\"chance\"]\n");
+    sandbox.bench("run --edition chance.toml --no-report").exits(0);
+    sandbox.read("results/chance/corpus/corpus.json")
+}
+
 #[test]
 fn files_read_as_windows_saves_them() {
     let (sandbox, server, route) = set_up();
-    sandbox.edition(
-        "corpus",
-        &format!(
+    sandbox.edition("corpus", "routes = [\"m\"]\nsystem = \"SYSTEM.TXT\"\n");
+    sandbox.write("SYSTEM.TXT", "Look at the café.");
+    sandbox.write(
+        "routes.toml",
+        format!(
             "{}api_key_env = \"MY_KEY\"\nheaders = {{ x-api-token = \"typed-secret-1234\" }}",
             route.replace("/v1", "/v1/")
         ),
     );
     sandbox.write(".env", "# keys\nexport MY_KEY=\"abc123456\"\n");
     sandbox.write("corpus/exclude.txt", "case-3\n");
-    for file in ["e.toml", ".env", "corpus/cases.jsonl", "corpus/exclude.txt"] {
+    sandbox.write("corpus/corpus.json", frozen(&sandbox));
+    let corpus = ["corpus/corpus.json", "corpus/cases.jsonl", "corpus/exclude.txt"];
+    for file in ["e.toml", "routes.toml", "SYSTEM.TXT", ".env"].into_iter().chain(corpus) {
         let saved = format!("\u{feff}{}", sandbox.read(file).replace('\n', "  \r\n\r\n"));
         sandbox.write(file, saved.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>());
     }
@@ -204,6 +224,7 @@ fn files_read_as_windows_saves_them() {
         [&request.path, &request.headers["authorization"], &request.headers["x-api-token"]],
         ["/v1/chat/completions", "Bearer abc123456", "typed-secret-1234"]
     );
+    assert!(request.prompt().starts_with("Look at the café.\n"));
     assert!(!sandbox.read("results/e/run.json").contains("typed-secret"));
 
     let ran = sandbox
@@ -220,8 +241,10 @@ fn a_models_words_stay_text() {
     let server = Server::start(|request| request.answer("=HYPERLINK(\"x\")\u{1b}[2J"));
     let sandbox = Sandbox::new();
     sandbox.numbered_corpus(1);
+    sandbox.write("corpus/cases.jsonl", sandbox.read("corpus/cases.jsonl").replace("parity", r"\u001b[2J"));
     sandbox.edition("corpus", &server.route("m", "openai-chat"));
     sandbox.bench("run --edition e.toml --no-report").exits(0);
+    assert!(!sandbox.read("results/e/cases.csv").contains('\u{1b}'));
     assert_eq!(sandbox.csv("results/e/cases.csv")[0]["answer"], "'=HYPERLINK(\"x\")\u{fffd}[2J");
     assert_eq!(
         sandbox.json_lines("results/e/attempts.jsonl")[0]["reply"]["text"],

@@ -9,6 +9,7 @@ mod generate;
 mod import;
 mod input;
 mod layers;
+mod limits;
 mod manual;
 mod money;
 mod pacing;

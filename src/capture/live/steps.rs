@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -12,30 +13,37 @@ use crate::capture::probe::Probe;
 use crate::error::hinted;
 use crate::text;
 
+/// The version of the steps file.
+const FORMAT: u32 = 1;
 /// How long a step waits for its element, if it is not `optional`, and if it is.
 const WAIT: Duration = Duration::from_secs(15);
 const OPTIONAL_WAIT: Duration = Duration::from_secs(2);
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Steps {
+    /// 1 if not given.
+    #[serde(rename = "format")]
+    _format: Option<u32>,
     /// Done once, before the first page.
     pub login: Vec<Step>,
     /// Done on every page, once it has loaded.
     pub step: Vec<Step>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Step {
+    #[schemars(with = "Option<String>")]
     goto: Option<url::Url>,
     click: Option<String>,
     fill: Option<String>,
     press: Option<Keystroke>,
     wait_for: Option<String>,
     scroll_to: Option<String>,
-    /// What `fill` types; `read` puts the value of `env` here.
+    /// What `fill` types.
     text: Option<String>,
+    /// The variable whose value stands in for `text`.
     env: Option<String>,
     optional: bool,
 }
@@ -49,7 +57,7 @@ struct Reached {
 
 impl Steps {
     pub fn read(path: &Path) -> Result<Self> {
-        let mut steps: Self = text::toml(path.display(), &text::read(path)?)?;
+        let mut steps: Self = text::versioned_toml(path.display(), &text::read(path)?, FORMAT)?;
         for (list, steps) in [("login", &mut steps.login), ("step", &mut steps.step)] {
             for (number, step) in (1..).zip(steps) {
                 step.resolve().with_context(|| format!("{}: [[{list}]] number {number}", path.display()))?;
@@ -129,5 +137,19 @@ impl Step {
             bail!("nothing visible matched `{selector}` in {} s", WAIT.as_secs());
         }
         Ok(None)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Steps;
+    use crate::testing::saved_on_windows;
+
+    #[test]
+    fn steps_read_as_windows_saves_them_unless_their_format_is_later() {
+        let steps = Steps::read(&saved_on_windows("format = 1\n[[step]]\nclick = \"#café\"\n")).unwrap();
+        assert_eq!(steps.selectors().collect::<Vec<_>>(), ["#café"]);
+        let later = Steps::read(&saved_on_windows("format = 2\nnew = 1\n")).err().unwrap();
+        assert!(later.to_string().contains("has format version 2"));
     }
 }

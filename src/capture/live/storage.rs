@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -62,10 +63,12 @@ const FILL_STORAGE: &str = "(origins) => {
 
 impl StorageState {
     pub fn read(path: &Path) -> Result<Self> {
-        // Serde's own message may quote a value, and the values here are secrets.
-        serde_json::from_str(&text::read(path)?).map_err(|error| {
+        let json = text::read(path)?;
+        // A fault of syntax has a better hint than the one below.
+        text::json::<IgnoredAny>(path.display(), &json)?;
+        text::json(path.display(), &json).map_err(|error| {
             hinted(
-                format!("{}:{}: not a Playwright storage state, near column {}", path.display(), error.line(), error.column()),
+                format!("{error}, so this is not a Playwright storage state"),
                 "it needs \"cookies\", each with name, value, domain and path; `playwright open --save-storage=FILE URL` saves one",
             )
         })
@@ -90,5 +93,24 @@ impl StorageState {
         let values =
             self.origins.iter().flat_map(|origin| &origin.local_storage).map(|item| item.value.as_str());
         values.filter(|value| (16..4096).contains(&value.len()) && !value.contains(' '))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::StorageState;
+    use crate::testing::saved_on_windows;
+
+    #[test]
+    fn a_state_reads_as_windows_saves_it_and_no_error_quotes_it() {
+        let read = |json: &str| StorageState::read(&saved_on_windows(json));
+        let cookie = r#"{"name": "id", "value": "sécret", "domain": "a.test", "path": "/"}"#;
+        assert_eq!(read(&format!("{{\n\"cookies\": [{cookie}]\n}}")).unwrap().cookies[0].value, "sécret");
+        for (json, cause) in
+            [("{“cookies”: “sécret”}", "curly quotes"), (r#"{"cookies": "sécret"}"#, "Playwright")]
+        {
+            let said = read(json).err().unwrap().to_string();
+            assert!(said.contains(cause) && !said.contains("sécret"), "{said}");
+        }
     }
 }

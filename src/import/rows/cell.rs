@@ -4,10 +4,32 @@ use anyhow::{Result, anyhow, bail};
 use serde_json::Value;
 
 use super::{Column, Row};
-use crate::text::excerpt;
+use crate::text::{count, excerpt};
 
 /// How programs write a missing number or list.
 const BLANKS: [&str; 9] = ["", "null", "none", "nan", "na", "n/a", "#n/a", "-", "[]"];
+
+/// What the cells of a file show its decimal mark to be, by which `1,234` and `1.234` are read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DecimalMark {
+    #[default]
+    Point,
+    Comma,
+    Unknown,
+}
+
+impl DecimalMark {
+    /// Where commas separate the cells, a point needs no proof.
+    pub fn of<'a>(mut cells: impl Iterator<Item = &'a str> + Clone, separator: u8) -> Self {
+        if cells.clone().any(|cell| shows_decimals(cell, ',')) {
+            Self::Comma
+        } else if separator == b',' || cells.any(|cell| shows_decimals(cell, '.')) {
+            Self::Point
+        } else {
+            Self::Unknown
+        }
+    }
+}
 
 impl Row {
     /// Refuses a row whose cells may have slipped into other columns.
@@ -51,17 +73,26 @@ impl Row {
                     // Too many pieces: its commas may be decimal marks, as in `1,5; 2,5`.
                     let wide: Vec<&str> = pieces(written, true).collect();
                     let pieces = if wide.len() == N { wide } else { pieces(written, false).collect() };
-                    pieces.iter().map(|piece| number(piece, self.decimal_comma)).collect::<Result<_>>()?
+                    pieces.iter().map(|piece| number(piece, self.decimal_mark)).collect::<Result<_>>()?
                 }
                 other => self.flat(other)?,
             },
             _ => {
-                columns.iter().filter_map(|&column| self.number(column).transpose()).collect::<Result<_>>()?
+                let cells = columns.iter().map(|&column| self.number(column)).collect::<Result<Vec<_>>>()?;
+                match cells.iter().position(Option::is_none) {
+                    Some(gap) if cells.iter().any(Option::is_some) => {
+                        bail!("number {} of {N} is missing", gap + 1)
+                    }
+                    _ => cells.into_iter().flatten().collect(),
+                }
             }
         };
         match numbers.len() {
             0 => Ok(None),
-            found => numbers.try_into().map(Some).map_err(|_| anyhow!("it has {found} numbers, not {N}")),
+            found => numbers
+                .try_into()
+                .map(Some)
+                .map_err(|_| anyhow!("it has {}, not {N}", count(found, "number"))),
         }
     }
 
@@ -69,8 +100,8 @@ impl Row {
     pub fn list(&self, column: impl Into<Option<Column>>) -> Result<Vec<f64>> {
         let value = self.value(column);
         if let Some(written) = value.as_str().filter(|written| !written.contains(['[', '(']))
-            && self.decimal_comma
-            && pieces(written, true).any(shows_decimal_comma)
+            && self.decimal_mark == DecimalMark::Comma
+            && pieces(written, true).any(|piece| shows_decimals(piece, ','))
         {
             bail!("the commas in `{}` may be decimal marks; write [[x, y], …]", excerpt(written, 40));
         }
@@ -80,7 +111,9 @@ impl Row {
     fn flat(&self, value: &Value) -> Result<Vec<f64>> {
         match value {
             _ if is_blank(value) => Ok(Vec::new()),
-            Value::String(written) => pieces(written, false).map(|piece| number(piece, false)).collect(),
+            Value::String(written) => {
+                pieces(written, false).map(|piece| number(piece, DecimalMark::Point)).collect()
+            }
             Value::Array(items) => {
                 let inner = |item: &Value| match item {
                     Value::Array(_) => self.flat(item),
@@ -94,7 +127,7 @@ impl Row {
 
     fn scalar(&self, value: &Value) -> Result<f64> {
         match value {
-            Value::String(written) => number(written.trim(), self.decimal_comma),
+            Value::String(written) => number(written.trim(), self.decimal_mark),
             _ => {
                 value.as_f64().ok_or_else(|| anyhow!("`{}` is not a number", excerpt(&value.to_string(), 40)))
             }
@@ -136,18 +169,20 @@ fn may_group(written: &str, mark: char) -> bool {
     })
 }
 
-pub fn shows_decimal_comma(written: &str) -> bool {
+fn shows_decimals(written: &str, mark: char) -> bool {
     let written = written.trim();
     let digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    let parts = written.trim_start_matches('-').split_once(',');
-    parts.is_some_and(|(before, after)| digits(before) && digits(after)) && !may_group(written, ',')
+    let parts = written.trim_start_matches('-').split_once(mark);
+    parts.is_some_and(|(before, after)| digits(before) && digits(after)) && !may_group(written, mark)
 }
 
-fn number(written: &str, decimal_comma: bool) -> Result<f64> {
+fn number(written: &str, mark: DecimalMark) -> Result<f64> {
     let grouping = ['\u{a0}', '\u{202f}', '\'', '’'];
     let plain = written.trim_end_matches("px").trim_end().replace('−', "-").replace(grouping, "");
     let ambiguous = || {
-        anyhow!("the mark in `{written}` may group thousands or begin decimals; write it without grouping")
+        anyhow!(
+            "the mark in `{written}` may group thousands or begin decimals; write it without grouping, or with a fourth decimal"
+        )
     };
     let plain = match (plain.rfind(','), plain.rfind('.')) {
         (Some(comma), Some(point)) if comma < point && may_group(&plain[..point], ',') => {
@@ -156,8 +191,8 @@ fn number(written: &str, decimal_comma: bool) -> Result<f64> {
         (Some(comma), Some(point)) if point < comma && may_group(&plain[..comma], '.') => {
             plain.replace('.', "").replace(',', ".")
         }
-        (Some(_), None) if !decimal_comma && may_group(&plain, ',') => return Err(ambiguous()),
-        (None, Some(_)) if decimal_comma && may_group(&plain, '.') => return Err(ambiguous()),
+        (Some(_), None) if mark != DecimalMark::Comma && may_group(&plain, ',') => return Err(ambiguous()),
+        (None, Some(_)) if mark != DecimalMark::Point && may_group(&plain, '.') => return Err(ambiguous()),
         _ => plain.replace(',', "."),
     };
     let parsed = plain.parse::<f64>().ok().filter(|number| number.is_finite());
@@ -168,29 +203,31 @@ fn number(written: &str, decimal_comma: bool) -> Result<f64> {
 mod tests {
     use proptest::prelude::*;
 
+    use super::DecimalMark::{Comma, Point, Unknown};
     use super::*;
 
-    fn row(cell: &str, decimal_comma: bool) -> Row {
-        Row { cells: vec![cell.into()], decimal_comma, ..Row::default() }
+    fn row(cell: &str, decimal_mark: DecimalMark) -> Row {
+        Row { cells: vec![cell.into()], decimal_mark, ..Row::default() }
     }
 
     #[test]
     fn numbers_read_as_people_write_them() {
-        for (written, decimal_comma, expected) in [
-            ("12,5", false, 12.5),
-            ("0,125", false, 0.125),
-            ("1,234", true, 1.234),
-            ("1,234.5", false, 1234.5),
-            ("1.234,5", true, 1234.5),
-            ("1.234", false, 1.234),
-            (" 12 px", false, 12.0),
-            ("−1e2", false, -100.0),
+        for (written, decimal_mark, expected) in [
+            ("12,5", Point, 12.5),
+            ("0,125", Point, 0.125),
+            ("1,234", Comma, 1.234),
+            ("1,234.5", Point, 1234.5),
+            ("1.234,5", Comma, 1234.5),
+            ("1.234", Point, 1.234),
+            (" 12 px", Point, 12.0),
+            ("−1e2", Point, -100.0),
         ] {
-            assert_eq!(row(written, decimal_comma).number(Column(0)).unwrap(), Some(expected), "{written}");
+            assert_eq!(row(written, decimal_mark).number(Column(0)).unwrap(), Some(expected), "{written}");
         }
-        for (written, decimal_comma) in [("1,234", false), ("1.234", true), ("inf", false), ("1,2.5", false)]
+        for (written, decimal_mark) in
+            [("1,234", Point), ("1.234", Comma), ("1.234", Unknown), ("inf", Point), ("1,2.5", Point)]
         {
-            assert!(row(written, decimal_comma).number(Column(0)).is_err(), "{written}");
+            assert!(row(written, decimal_mark).number(Column(0)).is_err(), "{written}");
         }
     }
 
@@ -198,11 +235,11 @@ mod tests {
     fn a_list_reads_with_any_separator() {
         for written in ["[1.5, 2, 3, 4]", "(1.5,2),(3,4)", "[1.5 2. 3. 4.]", "1,5; 2; 3; 4", "[1,5, 2, 3, 4]"]
         {
-            assert_eq!(row(written, false).numbers(&[Column(0)]).unwrap(), Some([1.5, 2.0, 3.0, 4.0]));
+            assert_eq!(row(written, Point).numbers(&[Column(0)]).unwrap(), Some([1.5, 2.0, 3.0, 4.0]));
         }
-        assert_eq!(row("800x600", false).numbers(&[Column(0)]).unwrap(), Some([800.0, 600.0]));
-        assert_eq!(row("NaN", false).numbers::<4>(&[Column(0)]).unwrap(), None);
-        assert!(row("1,2,3,4,5", false).numbers::<4>(&[Column(0)]).is_err());
+        assert_eq!(row("800x600", Point).numbers(&[Column(0)]).unwrap(), Some([800.0, 600.0]));
+        assert_eq!(row("NaN", Point).numbers::<4>(&[Column(0)]).unwrap(), None);
+        assert!(row("1,2,3,4,5", Point).numbers::<4>(&[Column(0)]).is_err());
     }
 
     proptest! {
@@ -210,7 +247,7 @@ mod tests {
 
         #[test]
         fn any_cell_gives_finite_numbers_or_an_error(written in "[-−0-9,.;xe\\[\\] é]{0,16}", comma: bool) {
-            let row = row(&written, comma);
+            let row = row(&written, if comma { Comma } else { Point });
             let mut numbers = row.list(Column(0)).unwrap_or_default();
             numbers.extend(row.number(Column(0)).unwrap_or_default());
             numbers.extend(row.numbers::<2>(&[Column(0)]).unwrap_or_default().into_iter().flatten());

@@ -13,9 +13,10 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use crate::corpus::MAX_CASES;
-use crate::error::{hinted, unknown};
+use crate::corpus::check_case_count;
+use crate::error::{hinted, some_of, suggestion};
 use crate::text;
+use cell::DecimalMark;
 
 const MAX_COLUMNS: usize = 500;
 
@@ -40,13 +41,12 @@ pub struct Row {
     pub place: String,
     /// Why the row does not line up with the header.
     flaw: Option<String>,
-    /// Whether other cells of the file show that its comma is the decimal mark.
-    decimal_comma: bool,
+    decimal_mark: DecimalMark,
     cells: Vec<Value>,
 }
 
-/// Reads a table, telling its format by content. In a CSV file, the header is the first line that
-/// holds one of the `expected` names.
+/// Reads a table, telling its format by content. In a CSV file, the header is the line that
+/// holds the most of the `expected` names.
 pub fn read(path: &Path, expected: &[&str], on_bytes: OnBytes) -> Result<Table> {
     let mut table = Table { file: path.display().to_string(), columns: Vec::new(), rows: Vec::new() };
     let mut start = Vec::new();
@@ -57,17 +57,16 @@ pub fn read(path: &Path, expected: &[&str], on_bytes: OnBytes) -> Result<Table> 
     let refuse = |what: &str, remedy: &str| Err(hinted(format!("{} is {what}", path.display()), remedy));
     if start.starts_with(b"PAR1") {
         parquet::read(path, &mut table, on_bytes)?;
-    } else if start.starts_with(b"PK\x03\x04") {
+    } else if start.starts_with(b"PK\x03\x04") || start.starts_with(b"\xd0\xcf\x11\xe0") {
         return refuse("a workbook or a ZIP archive", "save the sheet as CSV, or unpack the archive");
     } else if start.starts_with(b"version https://git-lfs") {
         return refuse("a Git LFS pointer, not the data", "fetch the data with `git lfs pull`");
     } else {
         let text = text::read(path)?;
-        let named_csv = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
-        let named_json = path.extension().is_some_and(|ending| ending.to_string_lossy().contains("json"));
+        let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         match text.trim_start().chars().next() {
-            Some('[') if !named_csv => json::read_array(&text, &mut table)?,
-            Some(first) if first == '{' || named_json => json::read_lines(&text, &mut table)?,
+            Some('[') if !["csv", "tsv"].contains(&&*ending) => json::read_array(&text, &mut table)?,
+            Some(first) if first == '{' || ending.contains("json") => json::read_lines(&text, &mut table)?,
             _ => delimited::read(&text, expected, &mut table)?,
         }
     }
@@ -95,7 +94,8 @@ impl Table {
 
     pub fn require(&self, name: &str) -> Result<Column> {
         let known = self.columns.iter().map(String::as_str).filter(|name| !name.is_empty());
-        self.find(&[name]).ok_or_else(|| unknown("column", name, known).context(self.file.clone()))
+        self.find(&[name])
+            .ok_or_else(|| hinted(format!("{} has no column `{name}`", self.file), suggestion(name, known)))
     }
 
     pub fn columns(&self) -> impl Iterator<Item = (Column, &str)> {
@@ -105,13 +105,11 @@ impl Table {
 
     /// The columns' names, for messages.
     pub fn names(&self) -> String {
-        crate::error::some_of(&self.columns().map(|(_, name)| name).collect::<Vec<_>>(), 30)
+        some_of(&self.columns().map(|(_, name)| name).collect::<Vec<_>>(), 30)
     }
 
     fn push(&mut self, row: Row) -> Result<()> {
-        if self.rows.len() == MAX_CASES {
-            return Err(hinted(format!("{} is over the limit of {MAX_CASES} rows", self.file), "split it"));
-        }
+        check_case_count(&self.file, self.rows.len() + 1)?;
         self.rows.push(row);
         Ok(())
     }

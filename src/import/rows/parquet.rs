@@ -11,6 +11,7 @@ use parquet::record::reader::TreeBuilder;
 use serde_json::{Map, Value};
 
 use super::{OnBytes, Table, key};
+use crate::corpus::check_case_count;
 use crate::error::hinted;
 
 pub fn read(path: &Path, table: &mut Table, on_bytes: OnBytes) -> Result<()> {
@@ -18,6 +19,7 @@ pub fn read(path: &Path, table: &mut Table, on_bytes: OnBytes) -> Result<()> {
     let reader = guarded(&file, || SerializedFileReader::new(File::open(path)?))?;
     let metadata = reader.metadata().file_metadata();
     let total = usize::try_from(metadata.num_rows()).unwrap_or_default();
+    check_case_count(&file, total)?;
     for index in 0..reader.num_row_groups() {
         let group = guarded(&file, || reader.get_row_group(index))?;
         let one_by_one = TreeBuilder::new().with_batch_size(1);

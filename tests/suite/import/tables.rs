@@ -27,11 +27,40 @@ fn a_table_reads_the_same_however_it_was_saved() {
     let json_lines = r#"{"id": "pay", "image": "a.png", "instruction": "Pay, now", "box": {"left": 20.5, "top": 10, "width": 40, "height": 30}, "tags": {"kind": "button"}}
 
         {"id": "café", "image": "a.png", "instruction": "Menü", "box": {"left": "100", "top": 50, "width": 20, "height": 10}, "tags": {"kind": "link"}}"#;
-    for saved in
-        [european.as_bytes(), &utf16, format!("\u{feff}{CLEAN}\n\n").as_bytes(), json_lines.as_bytes()]
-    {
-        assert_eq!(import(saved), clean);
+    let padded = CLEAN.replace(',', ", ").replace("Pay,  now", "Pay, now");
+    let joined = format!("\u{feff}{}\n\n", CLEAN.replace("\ncafé", "\n\u{feff}café"));
+    assert_eq!(import(&utf16), clean);
+    for saved in [european, json_lines, &padded, &joined, &format!("```csv\n{CLEAN}```\n")] {
+        assert_eq!(import(saved.as_bytes()), clean, "{saved}");
     }
+    assert_eq!(
+        import(CLEAN.replace("Pay, now", "Pay\n\"\"now\"\"").as_bytes())[0]["instruction"],
+        "Pay\n\"now\""
+    );
+}
+
+#[test]
+fn a_point_that_may_group_thousands_needs_another_cell_to_vouch_for_it() {
+    let sandbox = with_screens(&["a.png"]);
+    let import = |right: &str| {
+        sandbox.write("t.csv", format!("image;instruction;x1;y1;x2;y2\na.png;Pay;1.250;1;{right};9\n"));
+        sandbox.bench("import table t.csv --box-units pixels --out out")
+    };
+    import("90").exits(2).says("the mark in `1.250` may group thousands");
+    import("90.5").exits(0);
+    assert_eq!(cases(&sandbox)[0]["box"][0], 6.25);
+}
+
+#[test]
+fn a_doubtful_tag_is_pointed_out_and_a_doubtful_mark_is_not_clean() {
+    let sandbox = with_screens(&["a.png"]);
+    sandbox.write("t.csv", "image,defect,app\na.png,-,Mail\na.png,,mail\na.png,?,Shop\n");
+    sandbox
+        .bench("import table t.csv --skip-faulty --out out")
+        .exits(0)
+        .says("separate groups: `Mail` and `mail` of app")
+        .says("t.csv:4: `t_2`: `?` is no category");
+    assert_eq!(cases(&sandbox).len(), 2);
 }
 
 #[test]
@@ -91,10 +120,11 @@ fn what_is_ambiguous_or_broken_names_its_line() {
     for (rows, message) in [
         ("\n\na.png,1,1,\"1,234\",9,Pay", "t.csv:4: `t_0`: the box: the mark in `1,234` may group thousands"),
         ("a.png,1,1,9,9,Pay, now", "t.csv:2: `t_0`: it has more cells than the header"),
-        ("a.png,1,1,9,,Pay", "it has 3 numbers, not 4"),
+        ("a.png,1,1,9,,Pay", "number 4 of 4 is missing"),
         ("a.png,0,0,0,0,Pay", "smaller than a pixel"),
         ("a.png,1,1,9,9,", "it has no instruction"),
         ("a.png,1,1,9,9,\"Pay\na.png,1,1,9,9,Back\n", "t.csv:2: a quote is opened and never closed"),
+        ("a.png,1,1,9,9,\"Pay\na.png,1,1,9,9,\"Back\"\na.png,1,1,9,9,Up", "t.csv:2: a quote is opened"),
         ("", "a table with no rows"),
     ] {
         sandbox.write("t.csv", format!("image,x1,y1,x2,y2,instruction\n{rows}"));
