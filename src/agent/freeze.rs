@@ -157,7 +157,7 @@ async fn shoot(seat: &Seat<'_>, name: &str, path: &str, shot: &Shot) -> Result<(
 fn compressed(png: &[u8]) -> Result<Vec<u8>> {
     let mut smaller = Vec::new();
     let encoder = PngEncoder::new_with_quality(&mut smaller, CompressionType::Best, FilterType::NoFilter);
-    picture::opaque(picture::decode(png)?).write_with_encoder(encoder)?;
+    picture::pixels(png)?.write_with_encoder(encoder)?;
     Ok(smaller)
 }
 

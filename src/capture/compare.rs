@@ -60,7 +60,7 @@ pub fn adopt(rendered: &Corpus, frozen: Option<&Corpus>, dir: &Path) -> Result<(
 }
 
 fn pixels(corpus: &Corpus, path: &str) -> Result<RgbImage> {
-    Ok(picture::opaque(picture::decode(&corpus.read_screen(path)?)?))
+    picture::pixels(&corpus.read_screen(path)?)
 }
 
 /// Every case by its id, excluded or not.

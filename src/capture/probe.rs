@@ -113,7 +113,7 @@ impl<'a> Probe<'a> {
 
     pub async fn pixels(&self) -> Result<RgbImage> {
         let png = self.tab.screenshot().await?;
-        tokio::task::spawn_blocking(move || Ok(picture::opaque(picture::decode(&png)?))).await?
+        tokio::task::spawn_blocking(move || picture::pixels(&png)).await?
     }
 
     pub async fn shot(&self) -> Result<Shot> {
