@@ -38,6 +38,7 @@ pub struct Step {
     goto: Option<url::Url>,
     click: Option<String>,
     fill: Option<String>,
+    #[schemars(with = "Option<String>")]
     press: Option<Keystroke>,
     wait_for: Option<String>,
     scroll_to: Option<String>,
