@@ -2,7 +2,7 @@
 //! written over it. They count as part of the journal, and the next start moves them there.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use super::{JOURNAL_FILE, Record};
@@ -26,17 +26,29 @@ pub(super) fn claim(dir: &Path, in_flight: usize) -> io::Result<File> {
 
 /// The whole lines in the spare room that the journal does not have yet.
 pub(super) fn unmoved(dir: &Path) -> io::Result<Vec<u8>> {
-    let saved = fs::read(path(dir)).unwrap_or_default();
+    let saved = match fs::read(path(dir)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        read => read?,
+    };
     let whole = |line: &&[u8]| line.ends_with(b"\n") && Record::from_line(line).is_ok();
-    let lines: Vec<&[u8]> = saved.split_inclusive(|&byte| byte == b'\n').filter(whole).collect();
+    let mut lines = saved.split_inclusive(|&byte| byte == b'\n').filter(whole).collect::<Vec<_>>().concat();
     if lines.is_empty() {
-        return Ok(Vec::new());
+        return Ok(lines);
     }
-    // A process that died while it moved them must not have them billed twice.
-    let end =
-        tail(&mut File::open(dir.join(JOURNAL_FILE))?, lines.iter().map(|line| line.len() as u64).sum())?;
-    let moved = (0..=lines.len()).rev().find(|&count| end.ends_with(&lines[..count].concat())).unwrap_or(0);
-    Ok(lines[moved..].concat())
+    // Moving them may have stopped at any byte, and what did arrive must not be billed twice.
+    // A line that lacks only its line feed has arrived.
+    let end = tail(&mut File::open(dir.join(JOURNAL_FILE))?, lines.len() as u64)?;
+    let arrived = (0..=lines.len()).rev().find(|&count| end.ends_with(&lines[..count])).unwrap_or(0);
+    let last_end = lines.iter().take(arrived + 1).rposition(|&byte| byte == b'\n');
+    Ok(lines.split_off(last_end.map_or(0, |end| end + 1)))
+}
+
+/// Gives the room back, once the journal holds all that was in it.
+pub(super) fn release(dir: &Path) -> io::Result<()> {
+    match fs::remove_file(path(dir)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    }
 }
 
 /// The last `count` bytes, or as many as there are.

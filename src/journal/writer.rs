@@ -1,6 +1,6 @@
 //! Appends to a journal so that neither a crash nor a full disk loses a paid reply.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -38,10 +38,14 @@ impl Writer {
             mend_last_line(&mut file)?;
             let rescued = spare::unmoved(dir)?;
             if !rescued.is_empty() {
+                // Dropping a torn line leaves the cursor past the end.
+                file.seek(SeekFrom::End(0))?;
                 file.write_all(&rescued)?;
+            }
+            if spare::path(dir).exists() {
                 file.sync_data()?;
             }
-            Ok::<_, io::Error>(())
+            spare::release(dir)
         };
         if path.exists() { mend().map_err(|error| files::unwritable(&path, &error)) } else { Ok(()) }
     }
@@ -108,7 +112,7 @@ impl Writer {
         let state = self.state();
         let _ = match state.failure {
             Some(_) => state.spare.sync_data(),
-            None => fs::remove_file(spare::path(&self.dir)),
+            None => spare::release(&self.dir),
         };
         self.check(&state)
     }
@@ -148,7 +152,10 @@ fn mend_last_line(file: &mut File) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use proptest::prelude::*;
+    use proptest::sample::Index;
 
     use super::*;
     use crate::digest::Digest;
@@ -178,37 +185,56 @@ mod tests {
     }
 
     #[test]
-    fn replies_in_the_spare_room_reach_the_journal_once() {
-        let lines = ["a", "b", "c"].map(|text| answer(text).to_line(&trial()).unwrap());
-        for moved in 1..=3 {
-            let dir = tempfile::tempdir().unwrap();
-            fs::write(dir.path().join(JOURNAL_FILE), lines[..moved].concat()).unwrap();
+    fn replies_in_the_spare_room_reach_the_journal_once_wherever_their_move_stopped() {
+        let records = ["a", "b", "c"].map(answer);
+        let lines = records.each_ref().map(|record| record.to_line(&trial()).unwrap());
+        let (bytes, dir) = (lines.concat(), tempfile::tempdir().unwrap());
+        let journal = dir.path().join(JOURNAL_FILE);
+        // Around each line feed, and inside each line.
+        let ends = (1..=3).map(|count| lines[..count].concat().len());
+        for length in ends.flat_map(|end| [end - 40, end - 2, end - 1, end, end + 1]) {
+            if !(lines[0].len()..=bytes.len()).contains(&length) {
+                continue;
+            }
+            fs::write(&journal, &bytes[..length]).unwrap();
             fs::write(spare::path(dir.path()), [&lines[1][..], &lines[2], b"{\"torn     "].concat()).unwrap();
-            assert_eq!(read(dir.path()), ["a", "b", "c"].map(answer));
+            assert_eq!(read(dir.path()), records, "{length}");
             Writer::mend(dir.path()).unwrap();
-            Writer::open(dir.path(), 1).unwrap().close().unwrap();
-            assert_eq!(read(dir.path()), ["a", "b", "c"].map(answer));
+            assert_eq!(fs::read(&journal).unwrap(), bytes, "{length}");
             assert!(!spare::path(dir.path()).exists());
         }
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 48, ..crate::testing::seeded() })]
+        #![proptest_config(ProptestConfig { cases: 96, ..crate::testing::seeded() })]
 
         #[test]
-        fn a_journal_cut_anywhere_keeps_every_whole_record(texts in prop::collection::vec(any::<String>(), 1..5), padding in 0..9000usize, cut in 0.0..=1.0f64) {
+        fn a_journal_cut_anywhere_keeps_every_whole_record(
+            texts in prop::collection::vec(any::<String>(), 1..5),
+            padding in 0..9000usize,
+            line in any::<Index>(),
+            lacking in prop_oneof![0..3usize, 0..9000usize],
+            is_rescued: bool,
+        ) {
             let dir = tempfile::tempdir().unwrap();
-            let records: Vec<Record> = texts.iter().map(|text| answer(&format!("{text}\n{}", "x".repeat(padding)))).collect();
-            let lines: Vec<Vec<u8>> = records.iter().map(|record| record.to_line(&trial()).unwrap()).collect();
-            let bytes = lines.concat();
-            let length = (bytes.len() as f64 * cut) as usize;
-            fs::write(dir.path().join(JOURNAL_FILE), &bytes[..length]).unwrap();
-            let whole = (1..=lines.len()).filter(|&count| lines[..count].concat().len() - 1 <= length).count();
-            prop_assert_eq!(&read(dir.path()), &records[..whole]);
+            let padded = |text| answer(&format!("{text}\n{}", "x".repeat(padding)));
+            let records: Vec<Record> = texts.iter().map(padded).collect();
+            let lines: Vec<_> = records.iter().map(|record| record.to_line(&trial()).unwrap()).collect();
+            let length = lines[..=line.index(lines.len())].concat().len().saturating_sub(lacking);
+            fs::write(dir.path().join(JOURNAL_FILE), &lines.concat()[..length]).unwrap();
+            let is_whole = |count: &usize| lines[..*count].concat().len() - 1 <= length;
+            let mut kept = records[..(1..=lines.len()).filter(is_whole).count()].to_vec();
+            if is_rescued {
+                let line = answer("rescued").to_line(&trial()).unwrap();
+                spare::claim(dir.path(), 1).unwrap().write_all(&line).unwrap();
+                kept.push(answer("rescued"));
+            }
+            prop_assert_eq!(&read(dir.path()), &kept);
 
             Writer::mend(dir.path()).unwrap();
             Writer::open(dir.path(), 1).unwrap().append(&trial(), &answer("next")).unwrap();
-            prop_assert_eq!(read(dir.path()), [&records[..whole], &[answer("next")]].concat());
+            kept.push(answer("next"));
+            prop_assert_eq!(read(dir.path()), kept);
         }
     }
 }
