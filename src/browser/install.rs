@@ -53,10 +53,12 @@ pub fn find() -> Result<PathBuf> {
     })
 }
 
-/// What the program says of itself, such as `Chromium 156.0.8078.159`.
+/// What the program says of itself, such as `Chromium 156.0.8078.159`; on Windows, its path.
 pub fn version(program: &Path) -> Result<String> {
-    // There `--version` opens a window and prints nothing.
-    ensure!(!cfg!(windows), "on Windows, Chromium does not tell its version");
+    // On Windows `--version` opens a window and prints nothing.
+    if cfg!(windows) {
+        return Ok(program.display().to_string());
+    }
     let output = Command::new(program)
         .arg("--version")
         .stdin(Stdio::null())

@@ -116,9 +116,13 @@ fn tethered(program: &Path, profile: &Path) -> Result<Command> {
     Ok(command)
 }
 
-#[cfg(not(unix))]
+/// Here it outlives a process that is killed.
+#[cfg(windows)]
 fn tethered(program: &Path, _profile: &Path) -> Result<Command> {
-    Ok(Command::new(program))
+    let mut command = Command::new(program);
+    // CREATE_NEW_PROCESS_GROUP, which Ctrl-C does not reach.
+    std::os::windows::process::CommandExt::creation_flags(&mut command, 0x200);
+    Ok(command)
 }
 
 /// Sends the socket's address, or the last line if there is none; then keeps the pipe empty.

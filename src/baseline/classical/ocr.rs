@@ -38,6 +38,8 @@ fn tesseract() -> Command {
     // A first Ctrl-C waits for trials in flight, so it must not reach this one.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut command, 0x200); // CREATE_NEW_PROCESS_GROUP
     command
 }
 
