@@ -35,9 +35,11 @@ pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a s
 /// "did you mean …", or else the list of choices.
 pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<&str> = known.into_iter().collect();
-    let likeness = |candidate: &str| strsim::jaro_winkler(&name.to_lowercase(), &candidate.to_lowercase());
-    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-        Some(nearest) if likeness(nearest) > 0.82 => format!("did you mean `{nearest}`?"),
+    let name = name.to_lowercase();
+    let rated =
+        known.iter().map(|candidate| (strsim::jaro_winkler(&name, &candidate.to_lowercase()), candidate));
+    match rated.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((likeness, nearest)) if likeness > 0.82 => format!("did you mean `{nearest}`?"),
         Some(_) => format!("the choices are {}", some_of(&known, 40)),
         None => "there is none to choose from".into(),
     }

@@ -1,13 +1,13 @@
 //! Reading with a limit, writing all or nothing, and names that are safe on every file system.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Component, Path};
 
 use anyhow::{Context, Result};
 
 use crate::digest::Digest;
-use crate::error::hinted;
+use crate::error::{hinted, remedy};
 
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let unreadable = |error| {
@@ -25,11 +25,15 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
         return Err(too_large());
     }
     let mut bytes = Vec::with_capacity(length as usize + 1);
-    file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    file.take(limit.saturating_add(1)).read_to_end(&mut bytes).map_err(unreadable)?;
     if bytes.len() as u64 > limit {
         return Err(too_large());
     }
     Ok(bytes)
+}
+
+pub fn hash(path: &Path) -> io::Result<Digest> {
+    Digest::of_reader(File::open(path)?)
 }
 
 /// Creates a folder and proves that it takes files.
@@ -56,7 +60,8 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut BufWriter<File>) -> Result
     })();
     written.map_err(|error| {
         let _ = fs::remove_file(&partial);
-        unwritable(path, &error)
+        // With a remedy of its own, it is about what `fill` read.
+        if remedy(&error).is_some() { error } else { unwritable(path, &error) }
     })
 }
 
@@ -86,13 +91,15 @@ pub fn link(from: &Path, to: &Path) -> Result<()> {
     let _ = fs::create_dir_all(to.parent().unwrap_or(Path::new(".")));
     let _ = fs::remove_file(to);
     fs::hard_link(&from, to)
-        .or_else(|_| write_with(to, |out| Ok(std::io::copy(&mut File::open(&from)?, out).map(drop)?)))
+        .or_else(|_| write_with(to, |out| Ok(io::copy(&mut File::open(&from)?, out).map(drop)?)))
 }
 
 pub fn unwritable(path: &Path, cause: &dyn std::fmt::Display) -> anyhow::Error {
+    // There a table that is open in a spreadsheet cannot be replaced.
+    let close = if cfg!(windows) { "close any program that has it open, " } else { "" };
     hinted(
         format!("cannot write to {}: {cause:#}", path.display()),
-        "make room or grant permission there, or choose another folder with --out",
+        format!("{close}make room or grant permission there, or choose another folder with --out"),
     )
 }
 
@@ -102,18 +109,24 @@ pub fn is_inside(path: &str) -> bool {
         && !path.contains(['\\', '\0'])
         && path.as_bytes().get(1) != Some(&b':')
         && Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        && (!cfg!(windows) || path.split('/').all(|part| matches!(part, "" | ".") || suits_windows(part)))
+}
+
+/// Whether Windows takes this name as it is written: not as a device, a stream or another name.
+fn suits_windows(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default().trim_end().to_lowercase();
+    let is_port = (stem.strip_prefix("com").or(stem.strip_prefix("lpt")))
+        .is_some_and(|rest| rest.chars().count() == 1 && rest.chars().all(char::is_numeric));
+    let is_device = is_port || ["con", "prn", "aux", "nul", "conin$", "conout$"].contains(&&*stem);
+    !is_device && !name.ends_with(['.', ' ']) && !name.contains(['<', '>', ':', '"', '|', '?', '*'])
 }
 
 /// A file name for any text. Plain lower-case names stay as they are; every other gets a hash,
 /// so that no two collide, even where the file system ignores case.
 pub fn slug(name: &str) -> String {
     let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '-' | '_' | '.');
-    let stem = name.split('.').next().unwrap_or_default();
-    let numbered_device = stem.len() == 4
-        && (stem.starts_with("com") || stem.starts_with("lpt"))
-        && stem.ends_with(|c: char| c.is_ascii_digit());
-    let reserved = numbered_device || ["", "con", "prn", "aux", "nul"].contains(&stem);
-    if name.chars().all(plain) && name.len() <= 80 && !reserved && !name.ends_with('.') {
+    let is_visible = !name.is_empty() && !name.starts_with('.');
+    if name.chars().all(plain) && name.len() <= 80 && is_visible && suits_windows(name) {
         return name.into();
     }
     let readable: String = name
@@ -122,7 +135,7 @@ pub fn slug(name: &str) -> String {
         .take(48)
         .map(|c| if c.is_ascii_alphanumeric() { c } else { '-' })
         .collect();
-    format!("{}~{}", readable.trim_matches('-'), &Digest::of(name).to_string()[..12])
+    format!("{}~{}", readable.trim_matches('-'), Digest::of(name).short())
 }
 
 #[cfg(test)]
@@ -140,6 +153,17 @@ mod tests {
         assert_eq!(slugs.len(), names.len());
         assert!(slugs.iter().all(|slug| is_inside(slug) && !slug.contains('/') && !slug.starts_with('.')));
         assert_eq!(slug("gpt-5.6-luna"), "gpt-5.6-luna");
+    }
+
+    #[test]
+    fn names_that_windows_reads_otherwise_are_told_apart() {
+        for name in ["CON", "nul.png", "Com1", "lpt².txt", "aux .x", "run.", ".. ", "model:7b", "why?"] {
+            assert!(!suits_windows(name), "{name}");
+            assert!(suits_windows(&slug(name)), "{name}");
+        }
+        for name in ["console", "com", "com10", "a b", ".lock", "模型.png"] {
+            assert!(suits_windows(name), "{name}");
+        }
     }
 
     #[test]

@@ -50,6 +50,7 @@ pub use cli::Exit;
 /// Runs one `bench` command, given the arguments that follow the program's name.
 ///
 /// It prints as the binary does, and blocks: call it outside any asynchronous runtime.
+/// Commands that ask a model or drive a browser take over Ctrl-C and SIGTERM for the whole process.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Exit {
     cli::main(std::iter::once("bench".into()).chain(arguments.into_iter().map(Into::into)))
 }

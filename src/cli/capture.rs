@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::rebuild::until_interrupted;
+use super::interrupt::until_interrupted;
 use super::{Exit, Output, output};
 use crate::browser::{Theme, View, Viewport};
 use crate::capture::live::{self, Job, Steps, StorageState};

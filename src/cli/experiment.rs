@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::folders::run_dir;
+use super::interrupt::until_interrupted;
 use super::output::note;
-use super::rebuild::until_interrupted;
 use crate::capture::{self, Recipe};
 use crate::corpus::{Corpus, TrackName};
 use crate::edition::{CorpusSource, Edition, Selection, Shard};
-use crate::error::hinted;
-use crate::files;
 use crate::money::Usd;
 use crate::route::Keys;
 use crate::run::Options;
@@ -55,7 +54,7 @@ pub struct Experiment {
     /// Take only cases with this tag; may be repeated
     #[arg(long = "tag", value_name = "K=V", value_parser = tag)]
     tags: Vec<(String, String)>,
-    /// Take a seeded sample of this many cases of each track, balanced by class
+    /// Take a seeded sample of this many cases of each track, balanced between yes and no
     #[arg(long, value_name = "N")]
     limit: Option<NonZeroUsize>,
     /// Ask each case this many times
@@ -127,24 +126,4 @@ impl Experiment {
         }
         Corpus::open(&dir).map(Some)
     }
-}
-
-/// `out/results/name`, for a name that is one folder's.
-pub fn run_dir(out: &Path, name: &str) -> Result<PathBuf> {
-    if !files::is_inside(name) || name.contains('/') || name == "." || name.contains(char::is_control) {
-        return Err(hinted(
-            format!("`{name}` cannot be a run's name"),
-            "give --name one folder's name, and choose the place with --out",
-        ));
-    }
-    Ok(out.join("results").join(name))
-}
-
-/// `reports/RUN` for `results/RUN`, and `report` inside a run that is anywhere else.
-pub fn report_dir(run: &Path) -> PathBuf {
-    let beside = |run: &Path| {
-        let results = run.parent().filter(|parent| parent.ends_with("results"))?;
-        Some(results.with_file_name("reports").join(run.file_name()?))
-    };
-    beside(run).or_else(|| beside(&run.canonicalize().ok()?)).unwrap_or_else(|| run.join("report"))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::capture::{progress, report};
-use super::rebuild::until_interrupted;
+use super::interrupt::until_interrupted;
 use super::{Exit, Output};
 use crate::capture::{self, Recipe};
 

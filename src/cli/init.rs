@@ -26,7 +26,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         &file,
         embedded::text(&embedded::MANIFESTS, "starter.toml").context("the starter edition is missing")?,
     )?;
-    output.result(&json!({ "edition": file }), || {
+    output.result(&json!({ "edition": file.to_string_lossy() }), || {
         format!(
             "Wrote {0}. Edit it, then:\n  bench plan --edition {0}\n  bench run --edition {0}",
             file.display()

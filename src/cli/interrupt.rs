@@ -1,37 +1,86 @@
 //! Ctrl-C, the signal by which Slurm and Kubernetes ask a job to end, and a terminal that closes.
 
-use futures_util::future::select_all;
-#[cfg(unix)]
-use tokio::signal::unix::{Signal, SignalKind, signal};
-#[cfg(windows)]
-use tokio::signal::windows::{CtrlC as Signal, ctrl_c};
+use std::time::Duration;
+
+use anyhow::Result;
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream, SelectAll};
+use tokio::time::timeout;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::output::note;
 use super::{Exit, block_on};
 
-pub struct Interrupts(Vec<Signal>);
+/// One interrupt often arrives twice: a closing terminal and its shell both hang up, and a wrapper
+/// such as `timeout` signals both its child and the child's group.
+const ECHO: Duration = Duration::from_millis(500);
+
+type Signal = BoxStream<'static, ()>;
+
+/// A listener as a stream, if it could be set up. Each signal of Windows has a type of its own.
+macro_rules! signal {
+    ($listener:expr) => {
+        $listener.ok().map(|mut heard| stream::poll_fn(move |task| heard.poll_recv(task)).boxed())
+    };
+}
+
+#[cfg(unix)]
+fn signals() -> impl Iterator<Item = Signal> {
+    use std::io::{IsTerminal, stderr};
+
+    use tokio::signal::unix::{SignalKind, signal};
+
+    // Under `nohup` a hang-up must stay ignored, and there standard error is no terminal.
+    let hang_up = stderr().is_terminal().then(SignalKind::hangup);
+    let kinds = [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hang_up);
+    kinds.filter_map(|kind| signal!(signal(kind)))
+}
+
+#[cfg(windows)]
+fn signals() -> impl Iterator<Item = Signal> {
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close, ctrl_shutdown};
+
+    let kinds = [signal!(ctrl_c()), signal!(ctrl_break()), signal!(ctrl_close()), signal!(ctrl_shutdown())];
+    kinds.into_iter().flatten()
+}
+
+pub struct Interrupts(SelectAll<Signal>);
 
 impl Interrupts {
     /// From here on these signals no longer end the process.
-    #[cfg(unix)]
     pub fn listen() -> Self {
-        // Under `nohup` a hang-up must stay ignored, and there standard error is no terminal.
-        let hang_up = std::io::IsTerminal::is_terminal(&std::io::stderr()).then(SignalKind::hangup);
-        let kinds = [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hang_up);
-        Self(kinds.filter_map(|kind| signal(kind).ok()).collect())
+        Self(signals().collect())
     }
 
-    #[cfg(windows)]
-    pub fn listen() -> Self {
-        Self(ctrl_c().into_iter().collect())
-    }
-
-    pub async fn next(&mut self) {
-        if self.0.is_empty() {
-            return std::future::pending().await;
+    async fn next(&mut self) {
+        if self.0.next().await.is_none() {
+            std::future::pending().await
         }
-        select_all(self.0.iter_mut().map(|signal| Box::pin(signal.recv()))).await;
     }
+
+    /// The first interrupt cancels `stop` and calls `tell`. The second ends the wait.
+    pub async fn twice(mut self, stop: &CancellationToken, tell: impl FnOnce()) {
+        self.next().await;
+        stop.cancel();
+        let _ = timeout(ECHO, self.0.by_ref().count()).await;
+        tell();
+        self.next().await;
+    }
+}
+
+/// Runs work that owns a browser. On Ctrl-C or SIGTERM the work is dropped, which closes the
+/// browser and removes what was half written, and the result is `None`.
+pub fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<Option<T>> {
+    block_on(async {
+        let mut interrupts = Interrupts::listen();
+        tokio::select! {
+            biased;
+            () = interrupts.next() => {}
+            result = work => return result.map(Some),
+        }
+        note("Interrupted; nothing was written.");
+        Ok(None)
+    })
 }
 
 /// While it lives, an interrupt ends the process again. A listener cannot be taken back, so work

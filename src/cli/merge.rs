@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::experiment::report_dir;
+use super::folders::report_dir;
 use super::output::note;
 use super::{Exit, Output, publish};
 use crate::error::some_of;
@@ -31,7 +31,9 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let scored = Scored::open(&args.out)?;
     let report = (!args.no_report).then(|| report_dir(&args.out));
     let summary = publish::publish(&scored, report.as_deref(), output)?;
-    if !missing_shards.is_empty() {
+    let is_complete = summary.rows.iter().all(|row| row.comparable);
+    // An earlier merge may have brought the shards that were not named now.
+    if !missing_shards.is_empty() && summary.rows.iter().any(|row| row.not_asked > 0) {
         note(&format!("Missing: shard {}.", some_of(&missing_shards, 20)));
     }
     for row in &scored.rows {
@@ -51,5 +53,5 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
             ));
         }
     }
-    Ok(if summary.rows.iter().all(|row| row.comparable) { Exit::Done } else { Exit::Incomplete })
+    Ok(if is_complete { Exit::Done } else { Exit::Incomplete })
 }

@@ -6,6 +6,7 @@ mod compare;
 mod corpus;
 mod doctor;
 mod experiment;
+mod folders;
 mod gate;
 mod generate;
 mod import;

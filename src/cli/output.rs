@@ -17,9 +17,21 @@ pub struct Output {
 impl Output {
     /// Prints a command's result: `value` under `--json`, and else `text`.
     pub fn result(self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        let shown = if self.json { serde_json::to_string_pretty(value)? } else { text() };
+        let shown = if self.json { escaped(serde_json::to_string_pretty(value)?) } else { text() };
         print(&printable(shown.trim_end()))
     }
+}
+
+/// JSON in which what could steer a terminal is written as an escape, so that a script gets it whole.
+fn escaped(json: String) -> String {
+    if printable(&json) == json {
+        return json;
+    }
+    let escape = |c: char| match c.to_string() {
+        text if printable(&text) == text => text,
+        _ => format!("\\u{:04x}", u32::from(c)),
+    };
+    json.chars().map(escape).collect()
 }
 
 /// A reader that has closed its pipe has seen enough, which is no error.
@@ -58,6 +70,11 @@ pub fn table(header: &[&str], labels: usize, lines: impl IntoIterator<Item = Vec
         }
     }
     table.trim_fmt()
+}
+
+/// An interval in whole percent, rounded outwards.
+pub fn bounds(low: f64, high: f64) -> String {
+    format!("{:.0}–{:.0}", (100.0 * low).floor(), (100.0 * high).ceil())
 }
 
 /// What a figure that is quoted on its own must not lose: a likely misreading, or a new reading.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::output::table;
+use super::output::{bounds, table};
 use super::{Exit, Output};
 use crate::corpus::TrackName;
 use crate::decision::pick::{Candidate, Choice, Need, pick};
@@ -79,9 +79,7 @@ fn line(candidate: &Candidate) -> Vec<String> {
             format!("no: {}", candidate.shortfalls.join("\nno: "))
         },
         known(candidate.figure.map(|figure| percent(figure.value))),
-        known(candidate.figure.map(|figure| {
-            format!("{:.0}–{:.0}", (100.0 * figure.low).floor(), (100.0 * figure.high).ceil())
-        })),
+        known(candidate.figure.map(|figure| bounds(figure.low, figure.high))),
         known(candidate.cost_per_1000_usd.map(Usd::rounded)),
         known(candidate.cost_per_correct_usd.map(Usd::rounded)),
         known(candidate.latency_mean_s.map(|seconds| format!("{seconds:.2} s"))),

@@ -55,7 +55,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         let mut lines = vec![table(&header, 1, estimates.iter().map(line)), String::new()];
         let unpriced = if is_complete { "" } else { ", and an unknown sum for the routes without a price" };
         lines.push(format!("Total: {}{unpriced}.", dollars(total)));
-        if estimates.iter().any(|estimate| !estimate.measured && estimate.output_tokens.high > 0) {
+        if estimates.iter().any(|estimate| estimate.by_rule) {
             lines.push("By rule, the upper end has every answer use its whole output limit. A run with --limit 5 measures what single answers take.".into());
         }
         if let Some(cap) = plan.cap() {
@@ -87,10 +87,11 @@ fn line(estimate: &Estimate) -> Vec<String> {
     let tokens = |Range { low, high }: Range<u64>| {
         if low == high { low.to_string() } else { format!("{low}–{high}") }
     };
-    let basis = match estimate.measured {
-        true => "measured",
-        false if estimate.input_tokens.high == 0 => "",
-        false => "rule",
+    let basis = match (estimate.measured, estimate.by_rule) {
+        (true, true) => "both",
+        (true, false) => "measured",
+        (false, true) => "rule",
+        (false, false) => "",
     };
     vec![
         estimate.route.clone(),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::experiment::{report_dir, run_dir};
+use super::folders::{report_dir, run_dir};
 use super::{Exit, Output, publish, score};
 use crate::corpus::Corpus;
 use crate::geometry::Resize;
@@ -38,9 +38,8 @@ pub fn run(args: &score::Args, output: Output) -> Result<Exit> {
 pub fn resize(written: &str) -> Result<Resize, String> {
     let resize: Resize =
         toml::from_str(&written.replace(',', "\n")).map_err(|error| error.message().to_owned())?;
-    let usable = (1..=1024).contains(&resize.factor)
-        && resize.max_pixels >= resize.min_pixels.max(1)
-        && resize.max_edge >= 28
-        && resize.max_tokens > 0;
-    if usable { Ok(resize) } else { Err("no image fits these limits".into()) }
+    match resize.out_of_range() {
+        Some((key, range)) => Err(format!("no image fits these limits: `{key}` must be {range}")),
+        None => Ok(resize),
+    }
 }

@@ -1,5 +1,6 @@
 //! Writes a scored run's tables and pages, and prints its leaderboard.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -7,7 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Output;
-use super::output::{fits, paragraph, table};
+use super::output::{bounds, fits, paragraph, table};
 use crate::money::Usd;
 use crate::score::Scored;
 use crate::summary::{Row, Summary, TaskFigures};
@@ -16,8 +17,8 @@ use crate::{export, report, track};
 pub fn publish(scored: &Scored, report: Option<&Path>, output: Output) -> Result<Summary> {
     #[derive(Serialize)]
     struct Published<'a> {
-        results: &'a Path,
-        report: Option<&'a Path>,
+        results: Cow<'a, str>,
+        report: Option<Cow<'a, str>>,
         #[serde(flatten)]
         summary: &'a Summary,
     }
@@ -26,7 +27,12 @@ pub fn publish(scored: &Scored, report: Option<&Path>, output: Output) -> Result
     export::write(scored, &summary, results)?;
     report.map(|dir| report::write(&[(scored, &summary)], dir)).transpose()?;
     let page = report.map(|dir| dir.join("index.html"));
-    output.result(&Published { results, report: page.as_deref(), summary: &summary }, || {
+    let published = Published {
+        results: results.to_string_lossy(),
+        report: page.as_deref().map(Path::to_string_lossy),
+        summary: &summary,
+    };
+    output.result(&published, || {
         let mut paths = format!("Results: {}", results.display());
         paths.extend(page.iter().map(|page| format!("\nReport:  {}", page.display())));
         let parts = summary.tracks().map(|(_, rows)| leaderboard(rows, &summary)).chain([
@@ -61,9 +67,7 @@ fn leaderboard(rows: &[Row], summary: &Summary) -> String {
             flags.iter().filter(|(holds, _)| *holds).fold(row.route.clone(), |name, (_, flag)| name + flag),
         ];
         cells.push(row.primary().map_or(UNKNOWN.into(), |primary| format!("{:.1}%", 100.0 * primary.value)));
-        cells.push(row.primary().map_or(String::new(), |primary| {
-            format!("{:.0}–{:.0}", (100.0 * primary.low).floor(), (100.0 * primary.high).ceil())
-        }));
+        cells.push(row.primary().map_or(String::new(), |primary| bounds(primary.low, primary.high)));
         cells.extend(others.iter().map(|metric| match row.metrics.get(metric.name) {
             Some(estimate) if metric.name.ends_with("_iou") => format!("{:.3}", estimate.value),
             Some(estimate) => format!("{:.1}%", 100.0 * estimate.value),

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::interrupt::Interrupts;
-use super::{Exit, Output, block_on, output};
+use super::interrupt::until_interrupted;
+use super::{Exit, Output};
 use crate::capture::{self, RECIPE_FILE, compare};
 use crate::corpus::{CASES_FILE, Corpus};
 use crate::error::hinted;
@@ -101,19 +101,4 @@ fn source(args: &Args, scratch: &Path) -> Result<PathBuf> {
     }
     embedded::PILOT.extract(scratch).context("cannot unpack the pilot")?;
     Ok(scratch.into())
-}
-
-/// Runs work that owns a browser. On Ctrl-C or SIGTERM the work is dropped, which closes the
-/// browser and removes what was half written, and the result is `None`.
-pub(super) fn until_interrupted<T>(work: impl Future<Output = Result<T>>) -> Result<Option<T>> {
-    block_on(async {
-        let mut interrupts = Interrupts::listen();
-        tokio::select! {
-            biased;
-            () = interrupts.next() => {}
-            result = work => return result.map(Some),
-        }
-        output::note("Interrupted; nothing was written.");
-        Ok(None)
-    })
 }

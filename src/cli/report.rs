@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
-use super::experiment::report_dir;
+use super::folders::report_dir;
 use super::{Exit, Output};
 use crate::report;
 use crate::score::Scored;
@@ -31,6 +31,6 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     });
     report::write(&scored.iter().zip(&summaries).collect::<Vec<_>>(), &out)?;
     let page = out.join("index.html");
-    output.result(&json!({ "report": page }), || format!("Report: {}", page.display()))?;
+    output.result(&json!({ "report": page.to_string_lossy() }), || format!("Report: {}", page.display()))?;
     Ok(Exit::Done)
 }

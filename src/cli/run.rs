@@ -1,14 +1,17 @@
 //! `bench run`.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
-use super::experiment::{Experiment, report_dir};
+use super::experiment::Experiment;
+use super::folders::report_dir;
+use super::interrupt::{EndProcess, Interrupts};
 use super::output::{error, note, warn};
 use super::progress::Progress;
-use super::{Exit, Output, block_on, interrupt, publish};
+use super::{Exit, Output, block_on, publish};
 use crate::files;
 use crate::journal::{Lock, Writer};
 use crate::run::{self, Ending, Plan};
@@ -56,7 +59,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         }
         Some(Err(failure)) => return Err(failure),
     };
-    let _ends_on_interrupt = interrupt::EndProcess::from_now();
+    let _ends_on_interrupt = EndProcess::from_now();
     plan.work.clear();
     if report.is_none() && report_dir(&options.dir).join("index.html").exists() {
         warn("this run's pages are left as they were; `bench report` brings them up to date");
@@ -89,7 +92,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     Ok(if rows.iter().all(|row| row.retained == row.planned) { Exit::Done } else { Exit::Incomplete })
 }
 
-fn lock(dir: &std::path::Path) -> Result<Lock> {
+fn lock(dir: &Path) -> Result<Lock> {
     let lock = Lock::take(dir)?;
     Writer::mend(dir)?;
     Ok(lock)
@@ -98,13 +101,9 @@ fn lock(dir: &std::path::Path) -> Result<Lock> {
 /// `None` after a second interrupt, which does not wait for replies.
 async fn ask(plan: &mut Plan, stop: &CancellationToken) -> Option<Result<Ending>> {
     let progress = Progress::new(&plan.work);
-    let mut interrupts = interrupt::Interrupts::listen();
-    let twice = async {
-        interrupts.next().await;
-        progress.say("Waiting for the replies in flight. Ctrl-C again leaves at once, and loses them.");
-        stop.cancel();
-        interrupts.next().await;
-    };
+    let twice = Interrupts::listen().twice(stop, || {
+        progress.say("Waiting for the replies in flight. Ctrl-C again leaves at once, and loses them.")
+    });
     let observe = |event| progress.show(event);
     let ending = tokio::select! {
         ending = run::execute(plan, stop, &observe) => Some(ending),

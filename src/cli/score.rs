@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::experiment::report_dir;
+use super::folders::report_dir;
 use super::{Exit, Output, predictions, publish};
 use crate::corpus::Corpus;
+use crate::error::hinted;
 use crate::geometry::{Convention, Resize};
 use crate::journal::{Lock, Run, RunInfo};
 use crate::route::ReaderName;
@@ -62,6 +63,12 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         || args.reader.is_some()
         || args.pattern.is_some()
         || args.resize.is_some();
+    if !rereads && !args.routes.is_empty() {
+        return Err(hinted(
+            "--route says whose answers are read anew, and no flag says how",
+            "add --coordinates, --reader, --pattern or --resize, or leave --route out",
+        ));
+    }
     let is_revised = rereads || args.corpus.is_some();
     if is_revised {
         let mut run = Run::open(dir)?;
@@ -80,6 +87,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         if let Some(corpus) = &args.corpus {
             revise::adopt_truth(&mut run, &Corpus::find(corpus, Path::new(""))?, RunInfo::now())?;
         }
+        run.store_info()?;
     }
     // A revision must not leave pages behind that show the old figures.
     let report = Some(report_dir(dir)).filter(|report| is_revised && !args.no_report && report.exists());

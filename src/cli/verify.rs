@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::json;
 
-use super::experiment::report_dir;
+use super::folders::report_dir;
 use super::output::note;
 use super::{Exit, Output};
 use crate::export::verify;

@@ -69,7 +69,7 @@ pub(super) fn resolve(file: &EditionFile, edition: &Source) -> Result<Vec<(Strin
         }
         let route = match (catalogue.get(&name), Baseline::named(&name)) {
             (Some((table, source)), _) => build(table, source, file, edition)
-                .with_context(|| format!("{}: route `{name}`", source.place(&["route", &name, "[route"])))?,
+                .with_context(|| format!("{}: route `{name}`", source.place(&["[route", &name])))?,
             (None, Some(baseline)) => baseline_route(baseline),
             (None, None) => {
                 let known = catalogue
@@ -158,9 +158,10 @@ fn template(given: &str, dir: &Path) -> Result<String> {
     if given.contains(['\n', '{']) {
         return Ok(given.into());
     }
-    // A prompt is sent to a server, so a stranger's edition must not name just any file.
+    // A prompt is sent to a server, so a stranger's edition must not name just any file, or link to one.
     let path = dir.join(given);
-    if !ENDINGS.iter().any(|ending| given.to_lowercase().ends_with(ending)) {
+    let has_ending = |name: &str| ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending));
+    if !has_ending(given) {
         if path.is_file() {
             return Err(hinted(
                 format!("the name of the file {given} would be sent as the prompt"),
@@ -173,6 +174,14 @@ fn template(given: &str, dir: &Path) -> Result<String> {
         return Err(hinted(
             format!("the prompt file {given} is outside the folder of the file that names it"),
             "move it there, and write its path with forward slashes",
+        ));
+    }
+    if let (Ok(folder), Ok(target)) = (Path::new(".").join(dir).canonicalize(), path.canonicalize())
+        && !(target.starts_with(folder) && has_ending(&target.to_string_lossy()))
+    {
+        return Err(hinted(
+            format!("the prompt file {given} is a link to {}", target.display()),
+            "if that is the prompt, put a copy in the link's place",
         ));
     }
     let template = text::read(&path)?;

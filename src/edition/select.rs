@@ -44,12 +44,9 @@ impl Selection {
                 && self.matches_tags(case)
         });
         let tracks: BTreeSet<TrackName> = corpus.cases.iter().map(|case| case.track).collect();
-        if tracks.is_empty() || self.tracks.iter().any(|track| !tracks.contains(track)) {
-            let track = self
-                .tracks
-                .iter()
-                .find(|track| !tracks.contains(track))
-                .map_or(String::new(), |track| format!(" of the {track} track"));
+        let lacking = self.tracks.iter().find(|track| !tracks.contains(track));
+        if tracks.is_empty() || lacking.is_some() {
+            let track = lacking.map_or(String::new(), |track| format!(" of the {track} track"));
             return Err(hinted(
                 format!("no case{track} is selected from the corpus {}", corpus.manifest.name),
                 "check the edition's `tracks`, and --track and --tag",
@@ -122,6 +119,8 @@ pub struct Shard {
 }
 
 impl Shard {
+    pub const MAX_COUNT: u32 = 100_000;
+
     /// Deals a track's cases out in turn. Adding routes, repeats or later cases moves no trial.
     pub fn holds(self, track: TrackName, position: usize, repeat: u32) -> bool {
         (position as u64 + track as u64 + u64::from(repeat))
@@ -138,9 +137,11 @@ impl FromStr for Shard {
         let numbers = text
             .split_once('/')
             .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }));
-        numbers
-            .filter(|shard| (1..=shard.count).contains(&shard.index))
-            .ok_or_else(|| "write I/N with I from 1 to N, such as 2/3".into())
+        match numbers.filter(|shard| (1..=shard.count).contains(&shard.index)) {
+            Some(shard) if shard.count <= Self::MAX_COUNT => Ok(shard),
+            Some(shard) => Err(format!("{} shards are over the limit of {}", shard.count, Self::MAX_COUNT)),
+            None => Err("write I/N with I from 1 to N, such as 2/3".into()),
+        }
     }
 }
 

@@ -10,7 +10,6 @@ use serde_json::Value;
 
 use super::TABLES;
 use crate::corpus::verify::check_screen;
-use crate::digest::Digest;
 use crate::files;
 use crate::journal::{JOURNAL_FILE, RunInfo};
 use crate::score::Scored;
@@ -27,7 +26,7 @@ pub fn altered_inputs(dir: &Path, info: &RunInfo) -> Vec<String> {
         faults.push(format!("{JOURNAL_FILE} has no hash: the run is under way or was killed; its `bench run` command finishes it"));
     }
     for (path, recorded) in info.hashes.iter().filter(|(path, _)| files::is_inside(path)) {
-        match File::open(dir.join(path)).and_then(Digest::of_reader) {
+        match files::hash(&dir.join(path)) {
             Ok(found) if found == *recorded => {}
             Ok(found) => faults.push(format!(
                 "{path} was altered: its SHA-256 is {}…, and run.json says {}…",

@@ -113,6 +113,18 @@ impl Default for Resize {
 }
 
 impl Resize {
+    /// The first key by which no image would fit, and what it must be.
+    pub fn out_of_range(&self) -> Option<(&'static str, &'static str)> {
+        [
+            ("factor", "from 1 to 1024", (1..=1024).contains(&self.factor)),
+            ("max_pixels", "at least `min_pixels`", self.max_pixels >= self.min_pixels.max(1)),
+            ("max_edge", "at least 28", self.max_edge >= 28),
+            ("max_tokens", "at least 1", self.max_tokens > 0),
+        ]
+        .into_iter()
+        .find_map(|(key, range, holds)| (!holds).then_some((key, range)))
+    }
+
     /// Qwen-VL's rule. Halves round to even, as they do in Python.
     pub fn qwen(&self, size: Size) -> Size {
         let factor = f64::from(self.factor);

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
-use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -13,41 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::{CORPUS_DIR, FORMAT, JOURNAL_FILE, PLAN_FILE, RUN_FILE, RunInfo, TrialId};
 use crate::corpus::{self, CASES_FILE, Corpus, MANIFEST_FILE, TrackName};
 use crate::digest::Digest;
-use crate::error::hinted;
+use crate::error::{hinted, suggestion};
 use crate::{files, text};
 
-/// Held by whoever writes a run. The system lets go of it when its process dies.
-pub struct Lock(#[expect(dead_code, reason = "closing the file is what unlocks")] File);
-
-impl Lock {
-    /// For a run that was planned as new, and that another process may have begun since.
-    pub fn take_new(dir: &Path) -> Result<Self> {
-        let lock = Self::take(dir)?;
-        if dir.join(JOURNAL_FILE).exists() {
-            return Err(hinted(
-                format!("another process has just written the run {}", dir.display()),
-                "give the same command again",
-            ));
-        }
-        Ok(lock)
-    }
-
-    pub fn take(dir: &Path) -> Result<Self> {
-        files::writable_dir(dir)?;
-        let file = File::create(dir.join(".lock")).map_err(|error| files::unwritable(dir, &error))?;
-        match file.try_lock() {
-            Ok(()) => Ok(Self(file)),
-            Err(TryLockError::WouldBlock) => Err(hinted(
-                format!("another process is writing the run {}", dir.display()),
-                "wait for it to end, or give this run another --name",
-            )),
-            Err(TryLockError::Error(error)) => Err(hinted(
-                format!("cannot lock {}: {error}", dir.display()),
-                "choose a folder on a file system that has locks, with --out",
-            )),
-        }
-    }
-}
+const MAX_TRIALS: usize = 20_000_000;
 
 /// One line of `plan.jsonl`: a case that a route is to answer, once for each repeat.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -80,22 +48,27 @@ impl Run {
         if !path.exists() {
             return Err(hinted(
                 format!("{} is not a run: it has no {RUN_FILE}", dir.display()),
-                "name a folder such as results/pilot",
+                misspelt(dir).unwrap_or_else(|| "name a folder such as results/pilot".into()),
             ));
         }
         text::versioned_json(path.display(), &text::read(&path)?, FORMAT)
     }
 
-    /// Whether one of a run's files differs from the hash that it was stored with.
-    pub fn is_altered(dir: &Path, info: &RunInfo, path: &str) -> bool {
-        let found = || File::open(dir.join(path)).and_then(Digest::of_reader).ok();
-        info.hashes.get(path).is_some_and(|&stored| found() != Some(stored))
+    /// Refuses more trials than a run may have. `planned` counts each route's cases.
+    pub fn check_size(planned: usize, repeats: u32) -> Result<()> {
+        match planned.saturating_mul(repeats as usize) {
+            ..=MAX_TRIALS => Ok(()),
+            trials => Err(hinted(
+                format!("{trials} trials are over the limit of {MAX_TRIALS}"),
+                "lower `repeats`, or split the edition",
+            )),
+        }
     }
 
     /// The first of its files that differs from the hash that it was stored with.
     pub fn altered_file(&self) -> Option<PathBuf> {
         let mut paths = self.info.hashes.keys().filter(|path| files::is_inside(path));
-        paths.find(|path| Self::is_altered(&self.dir, &self.info, path)).map(|path| self.dir.join(path))
+        paths.find(|path| self.info.is_altered(&self.dir, path)).map(|path| self.dir.join(path))
     }
 
     pub fn open(dir: &Path) -> Result<Self> {
@@ -120,6 +93,8 @@ impl Run {
             })?;
             rows.entry((route, corpus.cases[case].track)).or_default().push((case, planned.request));
         }
+        Self::check_size(rows.values().map(Vec::len).sum(), info.repeats)
+            .with_context(|| dir.join(RUN_FILE).display().to_string())?;
         let rows = rows
             .into_iter()
             .map(|((route, track), requests)| PlannedRow { route, track, requests })
@@ -190,10 +165,18 @@ impl Run {
 
     fn hash(&mut self, path: &str) -> Result<()> {
         let file = self.dir.join(path);
-        let hash = File::open(&file)
-            .and_then(Digest::of_reader)
-            .with_context(|| format!("cannot read {}", file.display()))?;
+        let hash = files::hash(&file).with_context(|| format!("cannot read {}", file.display()))?;
         self.info.hashes.insert(path.into(), hash);
         Ok(())
     }
+}
+
+/// For a folder that is not there, a suggestion among the runs beside it.
+fn misspelt(dir: &Path) -> Option<String> {
+    let name = dir.file_name().filter(|_| !dir.exists())?.to_str()?;
+    let beside = Path::new(".").join(dir.parent()?).read_dir().ok()?.flatten();
+    let runs = beside.filter(|entry| entry.path().join(RUN_FILE).exists());
+    let mut names: Vec<String> = runs.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort_unstable();
+    (!names.is_empty()).then(|| suggestion(name, names.iter().map(String::as_str)))
 }

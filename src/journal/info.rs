@@ -1,15 +1,17 @@
 //! `run.json`: what produced a run.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use jiff::{Timestamp, Unit};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::FORMAT;
+use super::{FORMAT, JOURNAL_FILE};
 use crate::corpus::TrackName;
 use crate::digest::Digest;
 use crate::edition::Shard;
+use crate::files;
 use crate::geometry::{Convention, Resize};
 use crate::money::Usd;
 use crate::route::{ReaderName, Route};
@@ -82,6 +84,22 @@ impl RunInfo {
 
     pub fn is_of_this_version(&self) -> bool {
         self.bench_version == env!("CARGO_PKG_VERSION")
+    }
+
+    /// How many processes share the budget and the rate limits.
+    pub fn shards(&self) -> u32 {
+        self.shard.map_or(1, |shard| shard.count)
+    }
+
+    /// Whether one of the files in the run's folder differs from the hash that it was stored with.
+    pub fn is_altered(&self, dir: &Path, path: &str) -> bool {
+        self.hashes.get(path).is_some_and(|&stored| files::hash(&dir.join(path)).ok() != Some(stored))
+    }
+
+    /// For whoever is about to seal the journal anew, which must not hide a change to it.
+    pub fn note_on_altered_journal(&self, dir: &Path) -> Option<String> {
+        self.is_altered(dir, JOURNAL_FILE)
+            .then(|| format!("The journal was changed outside bench after {}.", self.updated.strftime("%F")))
     }
 
     /// The day on which the run began, in UTC.
@@ -165,6 +183,18 @@ pub struct ReadAs {
     pub reader: ReaderName,
     pub pattern: Option<String>,
     pub resize: Resize,
+}
+
+impl ReadAs {
+    /// As a route's own settings read its answers.
+    pub fn of(route: &Route) -> Self {
+        Self {
+            coordinates: route.convention(),
+            reader: route.reader,
+            pattern: route.pattern.clone(),
+            resize: route.resize,
+        }
+    }
 }
 
 /// A route of the edition that lacked its key.

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::{CORPUS_DIR, JOURNAL_FILE, Lock, PlannedRow, RouteInfo, Run, reader};
+use super::{CORPUS_DIR, JOURNAL_FILE, Lock, PlannedRow, RUN_FILE, ReadAs, RouteInfo, Run, Writer, reader};
 use crate::corpus::Store;
 use crate::digest::Digest;
+use crate::edition::Shard;
 use crate::error::hinted;
 use crate::track::trace::SCREENS_DIR;
 use crate::{files, text};
@@ -43,13 +44,20 @@ pub fn merge(shards: &[PathBuf], out: &Path) -> Result<(Lock, Vec<String>)> {
     if shards.iter().any(is_out) {
         return Err(hinted(format!("{} is one of the shards", out.display()), "merge into another folder"));
     }
-    if let Some(what) = Run::open(out).ok().and_then(|earlier| difference(&run, &earlier)) {
-        return Err(hinted(
-            format!("{} holds another run, which differs in {what}", out.display()),
-            "merge into another folder",
-        ));
-    }
     let lock = Lock::take(out)?;
+    if out.join(RUN_FILE).exists() {
+        let mut earlier = Run::open(out)?;
+        if let Some(what) = difference(&run, &earlier) {
+            return Err(hinted(
+                format!("{} holds another run, which differs in {what}", out.display()),
+                "merge into another folder",
+            ));
+        }
+        earlier.info.notes.extend(earlier.info.note_on_altered_journal(out));
+        prompts.extend(read_prompts(&earlier)?);
+        absorb(&mut run, earlier);
+    }
+    Writer::mend(out)?;
     join_journals(shards, out)?;
     shards.iter().try_for_each(|shard| link_screenshots(shard, out))?;
     run.corpus.store = Store::folder(&first.join(CORPUS_DIR))?;
@@ -59,7 +67,7 @@ pub fn merge(shards: &[PathBuf], out: &Path) -> Result<(Lock, Vec<String>)> {
     run.info.not_run.retain(|absent| run.info.routes.iter().all(|route| route.name != absent.route));
     run.store(&prompts)?;
     run.seal()?;
-    let count = split.map_or(0, |shard| shard.count);
+    let count = split.map_or(0, |shard| shard.count.min(Shard::MAX_COUNT));
     let missing =
         (1..=count).filter(|index| !present.contains(index)).map(|index| format!("{index}/{count}"));
     Ok((lock, missing.collect()))
@@ -119,7 +127,7 @@ fn difference(a: &Run, b: &Run) -> Option<String> {
         let requests = |run| rows_of(run, &route.name).map(|row| &row.requests);
         let scoring = |route: &RouteInfo| {
             let settings = route.settings.clone();
-            let reading = (settings.convention(), settings.reader, settings.pattern, route.read_as.clone());
+            let reading = (ReadAs::of(&settings), route.read_as.clone());
             (settings.price, settings.served_as, settings.upstream, reading)
         };
         !requests(a).eq(requests(b)) || scoring(route) != scoring(other)
@@ -131,6 +139,7 @@ fn difference(a: &Run, b: &Run) -> Option<String> {
         .map(|route| format!("the model, prompt, price or settings of the route `{}`", route.name))
 }
 
+/// Takes in what only `shard` knows.
 fn absorb(run: &mut Run, shard: Run) {
     run.info.started = run.info.started.min(shard.info.started);
     run.info.updated = run.info.updated.max(shard.info.updated);
@@ -143,7 +152,7 @@ fn absorb(run: &mut Run, shard: Run) {
             known.served_upstreams.extend(route.served_upstreams.iter().cloned());
             known.servers.extend(route.servers.iter().cloned());
         } else {
-            // The shards before this one lacked the route's key.
+            // The runs before this one lacked the route's key.
             let index = run.info.routes.len();
             run.rows
                 .extend(rows_of(&shard, &route.name).map(|row| PlannedRow { route: index, ..row.clone() }));
@@ -166,6 +175,8 @@ fn join_journals(shards: &[PathBuf], out: &Path) -> Result<()> {
                 Ok(())
             })?;
         }
-        Ok(())
+        // It replaces a journal that may hold the only copy of some answers.
+        joined.flush()?;
+        Ok(joined.get_ref().sync_data()?)
     })
 }

@@ -3,15 +3,17 @@
 mod folder;
 mod history;
 mod info;
+mod lock;
 pub mod merge;
 mod reader;
 mod record;
 mod spare;
 mod writer;
 
-pub use folder::{Lock, PlannedRow, Run};
+pub use folder::{PlannedRow, Run};
 pub use history::{Bill, Failure, History, Next, TrialLog};
 pub use info::{Correction, EndpointCheck, NotRun, PromptHashes, ReadAs, RouteInfo, RunInfo};
+pub use lock::Lock;
 pub use record::{Attempt, Began, Record, Reservation, TrialId};
 pub use writer::Writer;
 #[cfg(test)]

@@ -12,7 +12,7 @@ use crate::digest::Digest;
 use crate::error::{hinted, some_of};
 use crate::files;
 use crate::journal::{
-    Attempt, CORPUS_DIR, JOURNAL_FILE, PlannedRow, Record, RouteInfo, Run, RunInfo, Writer,
+    Attempt, CORPUS_DIR, JOURNAL_FILE, PlannedRow, RUN_FILE, Record, RouteInfo, Run, RunInfo, Writer,
 };
 use crate::protocol::Reply;
 use crate::route::Route;
@@ -44,6 +44,15 @@ impl Predictions {
         for prediction in file::read(path)? {
             if !tracks.contains_key(&*prediction.id) {
                 unknown.push(prediction.id);
+            } else if tracks[&*prediction.id] == TrackName::Task {
+                return Err(hinted(
+                    format!(
+                        "{}: `{}` is a task, which is judged by what it does",
+                        path.display(),
+                        prediction.id
+                    ),
+                    "leave tasks out of the predictions, and ask them with `bench run`",
+                ));
             } else if by_id.contains_key(&prediction.id) {
                 repeated.push(prediction.id);
             } else {
@@ -132,8 +141,7 @@ impl Predictions {
 pub fn check_free(dir: &Path) -> Result<()> {
     let is_ours =
         Run::read_info(dir).is_ok_and(|info| matches!(&info.routes[..], [route] if route.predictions));
-    let is_taken =
-        [JOURNAL_FILE, crate::journal::RUN_FILE, CORPUS_DIR].iter().any(|name| dir.join(name).exists());
+    let is_taken = [JOURNAL_FILE, RUN_FILE, CORPUS_DIR].iter().any(|name| dir.join(name).exists());
     if is_taken && !is_ours {
         return Err(hinted(
             format!("{} holds another run", dir.display()),

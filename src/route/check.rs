@@ -48,7 +48,9 @@ impl Route {
                 "pass it through `api_key_env`, or through `headers` as ${NAME}",
             );
         }
-        let resize = &self.resize;
+        if let Some((key, range)) = self.resize.out_of_range() {
+            return refuse(&format!("`resize.{key}` is out of range"), &format!("it must be {range}"));
+        }
         for (key, range, holds) in [
             ("concurrency", "from 1 to 10000", (1..=10_000).contains(&self.concurrency)),
             ("max_output_tokens", "at least 1", self.max_output_tokens > 0),
@@ -63,10 +65,6 @@ impl Route {
                 "from 0 to 10",
                 self.temperature.is_none_or(|value| (0.0..=10.0).contains(&value)),
             ),
-            ("resize.factor", "from 1 to 1024", (1..=1024).contains(&resize.factor)),
-            ("resize.max_pixels", "at least `min_pixels`", resize.max_pixels >= resize.min_pixels.max(1)),
-            ("resize.max_edge", "at least 28", resize.max_edge >= 28),
-            ("resize.max_tokens", "at least 1", resize.max_tokens > 0),
         ] {
             if !holds {
                 return refuse(&format!("`{key}` is out of range"), &format!("it must be {range}"));

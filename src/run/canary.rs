@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use image::RgbImage;
 use reqwest::Client;
 
-use super::{http, screens, watch};
+use super::tokens::Tokens;
+use super::{advice, http, screens};
 use crate::corpus::picture;
 use crate::geometry::Size;
 use crate::money::Usd;
@@ -38,10 +39,12 @@ pub async fn check(client: &Client, route: &Route, credentials: &Credentials) ->
         let request = Request { messages: vec![Message::User(parts)], ..Request::default() };
         let encoded = protocol::encode(wire, route, credentials.key.as_deref(), &request)?;
         let (attempt, _) = http::attempt(client, wire, route, credentials, &encoded).await;
-        cost =
-            cost.zip(attempt.bill(attempt.priced(route), Usd::ZERO).cost()).map(|(before, now)| before + now);
+        let worst = Tokens::of(route, &request, &encoded).worst_cost(route).unwrap_or_default();
+        let bill = attempt.bill(attempt.priced(route), worst);
+        let confirmed = bill.cost().filter(|_| bill.unconfirmed == Usd::ZERO);
+        cost = cost.zip(confirmed).map(|(before, now)| before + now);
         if let Some(failure) = attempt.failure(route) {
-            return Ok(Sighting { problem: Some(watch::explain(failure, &attempt, route)), cost });
+            return Ok(Sighting { problem: Some(advice::explain(failure, &attempt, route)), cost });
         }
         answers.push(attempt.reply.unwrap_or_default().text.to_lowercase());
     }

@@ -8,7 +8,7 @@ use crate::corpus::{CASES_FILE, Case, Corpus};
 use crate::digest::Digest;
 use crate::error::{hinted, some_of};
 use crate::files;
-use crate::journal::{CORPUS_DIR, Correction, JOURNAL_FILE, RouteInfo, Run, RunInfo};
+use crate::journal::{CORPUS_DIR, Correction, ReadAs, RouteInfo, Run, RunInfo};
 
 /// Gives the warnings that the user should see.
 pub(super) fn take_over(run: &mut Run, earlier: RunInfo) -> Result<Vec<String>> {
@@ -32,9 +32,7 @@ pub(super) fn take_over(run: &mut Run, earlier: RunInfo) -> Result<Vec<String>> 
     (info.corrections, info.notes) = (earlier.corrections.clone(), earlier.notes.clone());
 
     let mut warnings = Vec::from_iter(compare_truth(run, &earlier));
-    if Run::is_altered(&run.dir, &earlier, JOURNAL_FILE) {
-        // The journal is about to be sealed anew, which must not launder the change.
-        let note = format!("The journal was changed outside bench after {}.", earlier.updated.strftime("%F"));
+    if let Some(note) = earlier.note_on_altered_journal(&run.dir) {
         warnings.push(format!("{note} The run and its report will say so"));
         run.info.notes.push(note);
     }
@@ -46,7 +44,7 @@ fn take_over_route(route: &mut RouteInfo, before: &RouteInfo) {
     if (&now.model, &now.base_url) != (&then.model, &then.base_url) {
         return;
     }
-    if (now.convention(), now.reader, &now.pattern) == (then.convention(), then.reader, &then.pattern) {
+    if ReadAs::of(now) == ReadAs::of(then) {
         route.read_as.clone_from(&before.read_as);
     }
     route.endpoint.clone_from(&before.endpoint);

@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use reqwest::Client;
 
+use super::advice::remedy;
 pub use super::http::client;
 use super::http::{self, Response};
-use super::watch::remedy;
 use crate::error::suggestion;
 use crate::journal::{EndpointCheck, RunInfo};
 use crate::protocol::{self, Cause, Fault};

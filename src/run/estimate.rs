@@ -1,78 +1,26 @@
-//! How many tokens a request may take: the worst case for the budget, and a range for `bench plan`.
+//! What a plan would send and cost, as a range: by rule, or from what earlier answers took.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 use bytes::Bytes;
-use jiff::tz::Offset;
 use serde::Serialize;
 
-use super::plan::price_today;
-use super::{Plan, Work, identity};
+use super::tokens::Tokens;
+use super::{Plan, Work, identity, today};
 use crate::agent::Briefing;
-use crate::corpus::TrackName;
+use crate::corpus::{Case, TrackName};
 use crate::geometry::Size;
 use crate::journal::{History, Run};
 use crate::money::{Usage, Usd};
-use crate::protocol::{self, Encoded, Image, Message, Part, Request};
+use crate::protocol::{self, Image};
 use crate::route::{Protocol, Route, image_rule};
+use crate::track::prompt::Prompt;
 
-/// What a provider may add around a request: its chat template, and its own words on the schema.
-const OVERHEAD_TOKENS: u64 = 700;
 /// The shortest valid answer.
 const LEAST_OUTPUT_TOKENS: u64 = 5;
 /// A price that was looked up longer ago than this is out of date.
 const PRICE_KEEPS_DAYS: i64 = 180;
-
-/// Bounds on one request's input.
-pub struct Tokens {
-    least: u64,
-    /// Below this the images cannot have been counted.
-    too_few: u64,
-    most: u64,
-}
-
-impl Tokens {
-    /// No tokenizer makes more tokens than there are bytes, and English takes under six to a token.
-    pub fn of(route: &Route, request: &Request, encoded: &Encoded) -> Self {
-        let (mut image_bytes, mut text_bytes, mut least_images, mut most_images) = (0, 0, 0, 0);
-        let parts = request.messages.iter().flat_map(|message| match message {
-            Message::User(parts) | Message::ToolResult { parts, .. } => &parts[..],
-            Message::Assistant(_) => &[],
-        });
-        for part in parts {
-            match part {
-                Part::Text(text) => text_bytes += text.len() as u64,
-                Part::Image(image) => {
-                    let cost = image_rule::cost(route, image.size, image.base64.len() as u64 / 4 * 3);
-                    image_bytes += image.base64.len() as u64;
-                    least_images += cost.least_tokens;
-                    most_images += cost.most_tokens;
-                }
-            }
-        }
-        let body_bytes: u64 = encoded.body.iter().map(|piece| piece.len() as u64).sum();
-        // The tool's description is Anthropic's to write, and is not in the body.
-        let hidden = if request.display.is_some() { 3 * OVERHEAD_TOKENS } else { 0 };
-        Self {
-            least: text_bytes / 6 + least_images,
-            too_few: if least_images == 0 { 0 } else { text_bytes / 4 + least_images / 2 },
-            most: body_bytes.saturating_sub(image_bytes) + OVERHEAD_TOKENS + hidden + most_images,
-        }
-    }
-
-    pub fn is_too_few(&self, input: u64) -> bool {
-        input < self.too_few
-    }
-
-    /// At today's price or tomorrow's, whichever is dearer, since midnight may come first.
-    pub fn worst_cost(&self, route: &Route) -> Option<Usd> {
-        let today = Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
-        let prices =
-            [today, today.tomorrow().unwrap_or(today)].into_iter().filter_map(|day| route.price.on(day));
-        prices.map(|price| price.worst_cost(self.most, route.most_output_tokens())).max()
-    }
-}
 
 /// The least and the most tokens that a row's answered trials took.
 #[derive(Default)]
@@ -98,6 +46,9 @@ pub struct Range<T> {
     pub high: T,
 }
 
+/// The input and the output tokens of one trial.
+type InAndOut = (Range<u64>, Range<u64>);
+
 /// What one route has left to send.
 #[derive(Serialize)]
 pub struct Estimate {
@@ -109,8 +60,10 @@ pub struct Estimate {
     pub output_tokens: Range<u64>,
     /// Unknown without a price.
     pub cost_usd: Option<Range<Usd>>,
-    /// The tokens come from earlier answers, and not from the maker's rule.
+    /// Some track's tokens come from earlier answers.
     pub measured: bool,
+    /// Some track's tokens come from the maker's rule and the output limit.
+    pub by_rule: bool,
     pub notes: Vec<String>,
 }
 
@@ -165,6 +118,7 @@ impl Plan {
             output_tokens: Range::default(),
             cost_usd: Some(Range::default()),
             measured: false,
+            by_rule: false,
             notes: Vec::new(),
         };
         let Some(wire) = route.protocol else { return Ok(estimate) };
@@ -179,28 +133,14 @@ impl Plan {
             let largest = largest_files.entry(size).or_default();
             *largest = (file_sizes[&*case.screen] * size.pixels() / screen.pixels()).max(*largest);
 
-            let (input, output) =
-                match work.measured.get(&case.track).and_then(|measured| measured.input.zip(measured.output))
-                {
-                    Some(measured) => {
-                        estimate.measured = true;
-                        measured
-                    }
-                    None if case.track == TrackName::Task => of_task(route, wire, &work.briefing(case)?)?,
-                    None => {
-                        let prompt = &work.prompts[&case.track];
-                        let request = prompt.request(
-                            prompt.render(case.instruction.as_deref(), screen)?,
-                            Image { base64: Bytes::new(), size },
-                        );
-                        let tokens =
-                            Tokens::of(route, &request, &protocol::encode(wire, route, None, &request)?);
-                        (
-                            Range { low: tokens.least, high: tokens.most },
-                            Range { low: LEAST_OUTPUT_TOKENS, high: route.most_output_tokens() },
-                        )
-                    }
-                };
+            let measured = work.measured.get(&case.track).and_then(|seen| seen.input.zip(seen.output));
+            estimate.measured |= measured.is_some();
+            estimate.by_rule |= measured.is_none();
+            let (input, output) = match measured {
+                Some(measured) => measured,
+                None if case.track == TrackName::Task => of_task(route, wire, &work.briefing(case)?)?,
+                None => of_question(route, wire, &work.prompts[&case.track], case, screen)?,
+            };
             for (total, range) in [(&mut estimate.input_tokens, input), (&mut estimate.output_tokens, output)]
             {
                 *total = Range {
@@ -210,7 +150,7 @@ impl Plan {
             }
         }
         let (input, output) = (estimate.input_tokens, estimate.output_tokens);
-        estimate.cost_usd = price_today(route).map(|price| Range {
+        estimate.cost_usd = route.price.on(today()).map(|price| Range {
             low: price.cost(&Usage { input: input.low, output: output.low, ..Usage::default() }),
             high: price.worst_cost(input.high, output.high),
         });
@@ -219,8 +159,25 @@ impl Plan {
     }
 }
 
+/// From the shortest answer, to the one that the budget would reserve for.
+fn of_question(
+    route: &Route,
+    wire: Protocol,
+    prompt: &Prompt,
+    case: &Case,
+    screen: Size,
+) -> Result<InAndOut> {
+    let image = Image { base64: Bytes::new(), size: route.sent_size(screen) };
+    let request = prompt.request(prompt.render(case.instruction.as_deref(), screen)?, image);
+    let tokens = Tokens::of(route, &request, &protocol::encode(wire, route, None, &request)?);
+    Ok((
+        Range { low: tokens.least, high: tokens.most },
+        Range { low: LEAST_OUTPUT_TOKENS, high: route.most_output_tokens() },
+    ))
+}
+
 /// From one step, to the whole step budget with a full context in every step.
-fn of_task(route: &Route, wire: Protocol, briefing: &Briefing) -> Result<(Range<u64>, Range<u64>)> {
+fn of_task(route: &Route, wire: Protocol, briefing: &Briefing) -> Result<InAndOut> {
     let tokens =
         |request| anyhow::Ok(Tokens::of(route, request, &protocol::encode(wire, route, None, request)?));
     let ([first, fullest], steps) = (&briefing.extremes(), u64::from(briefing.max_steps));
@@ -253,7 +210,7 @@ fn image_notes(route: &Route, largest_files: &BTreeMap<Size, u64>) -> Vec<String
 }
 
 fn price_notes(route: &Route) -> Vec<String> {
-    let today = Offset::UTC.to_datetime(jiff::Timestamp::now()).date();
+    let today = today();
     let Some(price) = route.price.on(today) else {
         return vec!["its price is unknown; give it `price`".into()];
     };

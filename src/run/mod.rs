@@ -1,6 +1,7 @@
 //! Executes an edition. The one sender here owns pacing, money, retries, time-outs and the
 //! journal. Knows nothing of metrics or HTML.
 
+mod advice;
 mod budget;
 pub mod canary;
 mod continuation;
@@ -13,9 +14,11 @@ mod pace;
 mod pacer;
 mod plan;
 mod screens;
+mod seen;
 mod sender;
+mod single_task;
 mod task;
-mod task_alone;
+mod tokens;
 mod watch;
 mod work;
 
@@ -27,16 +30,18 @@ use std::time::Duration;
 use anyhow::Result;
 use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
+use jiff::civil::Date;
+use jiff::tz::Offset;
 use tokio::sync::SemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
 pub use plan::{Options, Plan};
-pub use task_alone::{Errand, Returned};
+pub use single_task::{Finished, SingleTask};
 pub use work::Work;
 
 use crate::agent::Pool;
 use crate::corpus::TrackName;
-use crate::journal::{JOURNAL_FILE, Run, RunInfo, Writer};
+use crate::journal::{Run, RunInfo, Writer};
 use crate::money::Usd;
 use budget::Budget;
 use pacer::Pacer;
@@ -76,13 +81,17 @@ struct Shared<'a> {
     observe: &'a dyn Fn(Event),
 }
 
+/// In UTC, as prices are dated.
+fn today() -> Date {
+    Offset::UTC.to_datetime(jiff::Timestamp::now()).date()
+}
+
 /// Asks every trial that the plan has left. The caller holds the run's lock.
 pub async fn execute(plan: &mut Plan, stop: &CancellationToken, observe: &dyn Fn(Event)) -> Result<Ending> {
     let client = http::client(plan.work.iter().map(|work| &work.route))?;
     let in_flight = plan.work.iter().map(|work| work.route.concurrency.min(work.todo.len())).sum();
     let is_idle = in_flight == 0;
-    // Until the journal is sealed again, its old hash would call it altered.
-    plan.run.info.hashes.remove(JOURNAL_FILE);
+    // A plan has no hash of the journal, so `run.json` has none until it is sealed again.
     plan.run.store(&plan.prompt_files)?;
     let journal = Arc::new(Writer::open(&plan.run.dir, in_flight)?);
     let round_trips =
@@ -110,7 +119,7 @@ pub async fn execute(plan: &mut Plan, stop: &CancellationToken, observe: &dyn Fn
         () = keep_syncing(&shared.journal) => {}
     }
     let seen: Vec<_> =
-        senders.into_iter().map(|sender| (sender.work.index, sender.watch.into_seen())).collect();
+        senders.into_iter().map(|sender| (sender.work.index, sender.seen.into_inner())).collect();
     let budget_reached = plan.cap().filter(|_| shared.budget.was_reached());
     shared.journal.close()?;
     drop(shared);

@@ -5,23 +5,19 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use jiff::tz::Offset;
 use rayon::prelude::*;
 
 use super::continuation;
-use super::watch::Seen;
+use super::seen::Seen;
 use super::work::{Todo, Work};
 use crate::corpus::{Corpus, TrackName, verify};
 use crate::digest::Digest;
 use crate::edition::{Edition, Selection};
 use crate::error::{hinted, some_of};
 use crate::journal::{History, Next, NotRun, PlannedRow, PromptHashes, RUN_FILE, RouteInfo, Run, RunInfo};
-use crate::money::{Price, Usd};
-use crate::protocol::{self, Request};
-use crate::route::{Keys, ReaderName, Route};
+use crate::money::Usd;
+use crate::route::{Keys, ReaderName};
 use crate::track::prompt::Prompt;
-
-const MAX_TRIALS: usize = 20_000_000;
 
 pub struct Options {
     pub name: String,
@@ -52,16 +48,10 @@ impl Plan {
         let earlier =
             options.dir.join(RUN_FILE).exists().then(|| Run::read_info(&options.dir)).transpose()?;
         let mut history = History::read(&options.dir)?;
-        let mut all: Vec<Work> =
+        let all: Vec<Work> =
             edition.routes.iter().map(|(name, route)| Work::new(name, route, &corpus)).collect();
         let tracks = selection.narrow(edition, &mut corpus)?;
-        let trials = (corpus.cases.len() * all.len()).saturating_mul(edition.repeats as usize);
-        if trials > MAX_TRIALS {
-            return Err(hinted(
-                format!("{trials} trials are over the limit of {MAX_TRIALS}"),
-                "lower `repeats`, or split the edition",
-            ));
-        }
+        Run::check_size(corpus.cases.len() * all.len(), edition.repeats)?;
         let recorded =
             corpus.cases.iter().flat_map(|case| all.iter().filter_map(|work| work.recordings.get(&case.id)));
         corpus.drop_unused_screens(&recorded.map(|recording| recording.screen.clone()).collect());
@@ -76,29 +66,22 @@ impl Plan {
             has_begun: false,
             prompt_files: BTreeMap::new(),
         };
-        for mut work in all.drain(..) {
+        for mut work in all {
             let missing = keys.missing(&work.route);
             let is_asked = selection.has_route(&work.name) && (missing.is_none() || options.assume_keys);
             let asked_tracks: Vec<TrackName> =
                 tracks.iter().copied().filter(|&track| is_asked && selection.has_track(track)).collect();
             let has_rows = (is_asked || history.has_route(&work.name))
                 && plan.add_rows(&mut work, &tracks, &asked_tracks, &history)?;
+            let needs_key = selection.routes.contains(&work.name) && !options.assume_keys;
             match missing {
-                Some(variable) if !is_asked && selection.routes.contains(&work.name) => {
-                    return Err(hinted(
-                        format!("the route `{}` needs {variable}, which is not set", work.name),
-                        "set it in the environment, or in a file .env here",
-                    ));
-                }
+                Some(_) if needs_key => work.take_credentials(keys)?,
+                None if is_asked => work.take_credentials(keys)?,
                 Some(variable) if !has_rows => plan.run.info.not_run.push(NotRun {
                     route: work.name.clone(),
                     vendor: work.route.vendor.clone(),
                     variable,
                 }),
-                None if is_asked => {
-                    work.credentials =
-                        keys.credentials(&work.route).with_context(|| format!("route `{}`", work.name))?
-                }
                 _ => {}
             }
             if !has_rows && !asked_tracks.is_empty() {
@@ -124,7 +107,7 @@ impl Plan {
             plan.warnings.extend(continuation::take_over(&mut plan.run, earlier)?);
         }
         if plan.work.is_empty() {
-            return Err(nothing_to_ask(edition, keys));
+            return Err(nothing_to_ask(edition, selection, keys));
         }
         Ok(plan)
     }
@@ -217,25 +200,13 @@ impl Plan {
 
     /// This process's share of the budget.
     pub fn cap(&self) -> Option<Usd> {
-        self.run.info.budget_usd?.scaled(1, self.run.info.shard.map_or(1, |shard| shard.count).into())
+        self.run.info.budget_usd?.scaled(1, self.run.info.shards().into())
     }
 
     /// Refuses what would waste money or escape the budget.
     pub fn check(&self) -> Result<()> {
-        let unpriced = |work: &&Work| {
-            !work.todo.is_empty() && work.route.is_paid() && price_today(&work.route).is_none()
-        };
-        if let (Some(_), Some(work)) = (self.cap(), self.work.iter().find(unpriced)) {
-            return Err(hinted(
-                format!("the route `{}` has no price for today, so it cannot run under a budget", work.name),
-                "give it price = { input = …, output = … } in USD per million tokens; both 0 if it is free",
-            ));
-        }
-        for Work { name, route, credentials, .. } in &self.work {
-            let encoded = route
-                .protocol
-                .map(|wire| protocol::encode(wire, route, credentials.key.as_deref(), &Request::default()));
-            encoded.transpose().with_context(|| format!("route `{name}`"))?;
+        for work in &self.work {
+            work.check(self.cap().is_some() && !work.todo.is_empty())?;
         }
         let mut todo = self.work.iter().flat_map(|work| &work.todo);
         if todo.any(|todo| self.run.corpus.cases[todo.case].track == TrackName::Task) {
@@ -255,10 +226,6 @@ impl Plan {
     }
 }
 
-pub(super) fn price_today(route: &Route) -> Option<&Price> {
-    route.price.on(Offset::UTC.to_datetime(jiff::Timestamp::now()).date())
-}
-
 fn describe(edition: &Edition, options: &Options, excluded: usize) -> RunInfo {
     RunInfo {
         description: edition.description.clone(),
@@ -274,10 +241,11 @@ fn describe(edition: &Edition, options: &Options, excluded: usize) -> RunInfo {
     }
 }
 
-fn nothing_to_ask(edition: &Edition, keys: &Keys) -> anyhow::Error {
+fn nothing_to_ask(edition: &Edition, selection: &Selection, keys: &Keys) -> anyhow::Error {
     let lacking: Vec<String> = edition
         .routes
         .iter()
+        .filter(|(name, _)| selection.has_route(name))
         .filter_map(|(name, route)| Some(format!("{} for {name}", keys.missing(route)?)))
         .collect();
     match lacking.len() {

@@ -12,11 +12,12 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::budget::Hold;
-use super::estimate::Tokens;
 use super::pace::Ticket;
 use super::pacer::Pacer;
-use super::watch::{self, Watch};
-use super::{Event, Shared, Work, http};
+use super::seen::Seen;
+use super::tokens::Tokens;
+use super::watch::Watch;
+use super::{Event, Shared, Work, advice, http};
 use crate::journal::{Attempt, Failure, Next, Record, Reservation, TrialId};
 use crate::money::Usd;
 use crate::protocol::{self, Cause, Limits, Reply, Request};
@@ -35,6 +36,7 @@ pub(super) struct Sender<'a> {
     pub number: usize,
     pub work: &'a Work,
     pub watch: Watch,
+    pub seen: RefCell<Seen>,
     client: reqwest::Client,
     slots: Semaphore,
     pacer: Rc<Pacer>,
@@ -43,12 +45,12 @@ pub(super) struct Sender<'a> {
     scouting_ends: Instant,
     /// The dearest bill so far. No reservation is lower, in case the worst case is wrong.
     dearest: Cell<Usd>,
-    warned: RefCell<HashSet<String>>,
+    warned: RefCell<HashSet<&'static str>>,
 }
 
 /// Leave to send one request.
 struct Admission<'a> {
-    _slot: Option<SemaphorePermit<'a>>,
+    slot: Option<SemaphorePermit<'a>>,
     hold: Hold<'a>,
     ticket: Ticket,
 }
@@ -62,7 +64,8 @@ impl<'a> Sender<'a> {
         pacer: Rc<Pacer>,
         round_trip: Duration,
     ) -> Self {
-        let period = |per_minute: f64| Duration::from_secs_f64(60.0 * f64::from(shards(shared)) / per_minute);
+        let shards = f64::from(shared.run.info.shards());
+        let period = |per_minute: f64| Duration::from_secs_f64(60.0 * shards / per_minute);
         let quota = work.route.requests_per_minute.map(period).and_then(|period| {
             // A timer is late by a millisecond or two, which a small burst makes up for.
             let burst = NonZero::new((0.004 / period.as_secs_f64()).ceil() as u32)?;
@@ -74,6 +77,7 @@ impl<'a> Sender<'a> {
             number,
             work,
             watch: Watch::new(&shared.stop),
+            seen: RefCell::default(),
             client,
             slots: Semaphore::new(if work.baseline().is_some() { cores } else { work.route.concurrency }),
             pacer,
@@ -124,17 +128,18 @@ impl<'a> Sender<'a> {
             attempt.priced_usd = attempt.priced(route);
             attempt.input_too_small = attempt.reply.is_some()
                 && attempt.usage.is_some_and(|usage| tokens.is_too_few(usage.all_input()));
-            self.settle(admission, &attempt, &limits);
+            // The journal comes first: what follows may print, and so wait for a terminal.
+            let body = attempt.body.take();
+            self.journal(trial, Attempt { body, ..attempt.clone() });
+            let Admission { slot: taken, hold, ticket } = admission;
+            self.settle(hold, &attempt);
+            self.pace(ticket, &attempt, &limits);
+            drop(taken);
 
             let failure = attempt.failure(route);
-            let is_last = !attempt.earns_retry();
-            if is_last {
+            if !attempt.earns_retry() {
                 self.conclude(failure, &attempt);
-            }
-            let reply = attempt.reply.clone();
-            self.journal(trial, attempt);
-            if is_last {
-                return Ok(Some(failure.map_or(Ok(reply.unwrap_or_default()), Err)));
+                return Ok(Some(failure.map_or(Ok(attempt.reply.unwrap_or_default()), Err)));
             }
             if failure != Some(Failure::Fault(Cause::RateLimited)) {
                 self.watch
@@ -173,7 +178,7 @@ impl<'a> Sender<'a> {
             Some(head) => self.pacer.retry(head).await,
             None => self.pacer.first_attempt().await,
         };
-        Some(Admission { _slot: slot, hold, ticket })
+        Some(Admission { slot, hold, ticket })
     }
 
     /// Whether the request may be sent.
@@ -185,7 +190,7 @@ impl<'a> Sender<'a> {
     }
 
     pub fn journal(&self, trial: &TrialId<'_>, attempt: Attempt) {
-        self.watch.note(&attempt);
+        self.seen.borrow_mut().note(&attempt);
         self.append(trial, &Record::Attempt(Box::new(attempt)));
     }
 
@@ -196,9 +201,8 @@ impl<'a> Sender<'a> {
         }
     }
 
-    /// Tells the budget what an attempt cost, and the pacer what it showed.
-    fn settle(&self, admission: Admission<'_>, attempt: &Attempt, limits: &Limits) {
-        let Admission { hold, ticket, .. } = admission;
+    /// Tells the budget what an attempt cost.
+    fn settle(&self, hold: Hold<'_>, attempt: &Attempt) {
         let bill = attempt.bill(attempt.priced_usd, hold.usd);
         if bill.known > hold.usd && self.shared.run.info.budget_usd.is_some() {
             self.warn_once("shortfall", || {
@@ -216,7 +220,10 @@ impl<'a> Sender<'a> {
             let input = attempt.usage.unwrap_or_default().all_input();
             self.warn_once("input", || format!("the server counted {input} input tokens, too few to hold the image; it may drop or cut images (`bench doctor --vision` tells)"));
         }
+    }
 
+    /// Tells the pacer what an attempt showed of the provider's limit.
+    fn pace(&self, ticket: Ticket, attempt: &Attempt, limits: &Limits) {
         let is_limited = attempt.fault.as_ref().is_some_and(|fault| fault.cause == Cause::RateLimited);
         match limits.retry_after.filter(|_| attempt.earns_retry() || is_limited) {
             Some(delay) if delay > LONGEST_DELAY => {
@@ -250,7 +257,7 @@ impl<'a> Sender<'a> {
                     format!("the rate limit is used up for the next {} s", renewal.as_secs())
                 });
             }
-            self.pacer.allowed(ticket, remaining / u64::from(shards(self.shared)), renewal);
+            self.pacer.allowed(ticket, remaining / u64::from(self.shared.run.info.shards()), renewal);
         }
     }
 
@@ -258,7 +265,7 @@ impl<'a> Sender<'a> {
     fn conclude(&self, failure: Option<Failure>, attempt: &Attempt) {
         let should_stop = self.watch.should_stop(failure);
         let Some(failure) = failure else { return };
-        let (problem, remedy) = watch::explain(failure, attempt, &self.work.route);
+        let (problem, remedy) = advice::explain(failure, attempt, &self.work.route);
         if should_stop {
             self.stop(&problem, &remedy);
         } else if matches!(failure, Failure::Mismatch(_)) {
@@ -273,13 +280,9 @@ impl<'a> Sender<'a> {
         self.watch.stopped.cancel();
     }
 
-    fn warn_once(&self, kind: &str, message: impl FnOnce() -> String) {
-        if self.warned.borrow_mut().insert(kind.into()) {
+    fn warn_once(&self, kind: &'static str, message: impl FnOnce() -> String) {
+        if self.warned.borrow_mut().insert(kind) {
             (self.shared.observe)(Event::Warning(format!("{}: {}", self.work.name, message())));
         }
     }
-}
-
-fn shards(shared: &Shared<'_>) -> u32 {
-    shared.run.info.shard.map_or(1, |shard| shard.count)
 }

@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::estimate::Measured;
-use super::{identity, task};
+use super::{identity, task, today};
 use crate::baseline::{Baseline, Recording};
 use crate::corpus::{Corpus, TrackName};
 use crate::digest::Digest;
+use crate::error::hinted;
 use crate::journal::{Bill, Next};
 use crate::money::Usd;
-use crate::route::{Credentials, Route};
+use crate::protocol::{self, Request};
+use crate::route::{Credentials, Keys, Route};
 use crate::track::prompt::Prompt;
 
 pub struct Work {
@@ -69,6 +71,34 @@ impl Work {
                 .filter_map(|(case, recording)| Some((case.id.clone(), recording?)))
                 .collect(),
         }
+    }
+
+    /// Refuses a route whose key is missing, or may not go to its host.
+    pub(super) fn take_credentials(&mut self, keys: &Keys) -> Result<()> {
+        if let Some(variable) = keys.missing(&self.route) {
+            return Err(hinted(
+                format!("the route `{}` needs {variable}, which is not set", self.name),
+                "set it in the environment, or in a file .env here",
+            ));
+        }
+        self.credentials = keys.credentials(&self.route).with_context(|| format!("route `{}`", self.name))?;
+        Ok(())
+    }
+
+    /// Refuses a route that would escape its budget, or whose settings make no request.
+    pub(super) fn check(&self, is_capped: bool) -> Result<()> {
+        let Self { name, route, credentials, .. } = self;
+        if is_capped && route.is_paid() && route.price.on(today()).is_none() {
+            return Err(hinted(
+                format!("the route `{name}` has no price for today, so it cannot run under a budget"),
+                "give it price = { input = …, output = … } in USD per million tokens; both 0 if it is free",
+            ));
+        }
+        if let Some(wire) = route.protocol {
+            protocol::encode(wire, route, credentials.key.as_deref(), &Request::default())
+                .with_context(|| format!("route `{name}`"))?;
+        }
+        Ok(())
     }
 
     pub fn baseline(&self) -> Option<Baseline> {

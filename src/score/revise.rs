@@ -85,6 +85,7 @@ pub struct Rereading<'a> {
     pub resize: Option<Resize>,
 }
 
+/// The caller stores the run, once every other revision has been accepted too.
 pub fn read_anew(run: &mut Run, rereading: &Rereading<'_>) -> Result<()> {
     let models: Vec<String> = run
         .info
@@ -104,12 +105,7 @@ pub fn read_anew(run: &mut Run, rereading: &Rereading<'_>) -> Result<()> {
     }
     let chosen = if rereading.routes.is_empty() { &models } else { rereading.routes };
     for route in run.info.routes.iter_mut().filter(|route| chosen.contains(&route.name)) {
-        let asked = ReadAs {
-            coordinates: route.settings.convention(),
-            reader: route.settings.reader,
-            pattern: route.settings.pattern.clone(),
-            resize: route.settings.resize,
-        };
+        let asked = ReadAs::of(&route.settings);
         let now = route.read_as.clone().unwrap_or(asked.clone());
         let reader = rereading.reader.or(rereading.pattern.map(|_| ReaderName::Regex)).unwrap_or(now.reader);
         let implied = rereading
@@ -127,5 +123,5 @@ pub fn read_anew(run: &mut Run, rereading: &Rereading<'_>) -> Result<()> {
         Reader::new(read_as.reader, read_as.pattern.as_deref())?;
         route.read_as = (read_as != asked).then_some(read_as);
     }
-    run.store_info()
+    Ok(())
 }

@@ -215,3 +215,25 @@ fn a_price_given_later_also_counts_for_superseded_answers() {
     sandbox.bench("run --edition e.toml --no-report --budget 0.05").exits(3);
     assert_eq!(server.count(), 5);
 }
+
+#[test]
+fn a_plan_says_when_only_some_tracks_are_measured() {
+    let (server, sandbox) = (Server::start(|request| request.answer("{}")), Sandbox::new());
+    sandbox.edition("pilot", &(server.route("m", "openai-chat") + PRICE));
+    sandbox.bench("run --edition e.toml --no-report --track presence --limit 1").exits(0);
+    sandbox.bench("plan --edition e.toml").exits(0).says("  both\n").says("By rule");
+    sandbox.bench("plan --edition e.toml --track presence").exits(0).says("  measured\n");
+}
+
+#[test]
+fn outside_a_run_a_lost_reply_is_not_free_either() {
+    let server = Server::start(|request| request.hit().delivered(Delivery::Reset));
+    let sandbox = Sandbox::new();
+    let price = "price = { input = 0, output = 10 }\nmax_output_tokens = 1000";
+    sandbox.edition("pilot", &(server.route("m", "openai-chat") + price));
+    sandbox.bench("doctor --edition e.toml --vision").exits(1).says("(cost unknown)");
+    sandbox
+        .bench("agent --edition e.toml --route m Look")
+        .exits(3)
+        .says("up to $0.02 that no reply confirmed");
+}

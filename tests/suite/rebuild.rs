@@ -5,7 +5,8 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Sandbox, checkout};
+use crate::support::cases::pilot_cases;
+use crate::support::{Ran, Sandbox};
 
 const PAGE: &str = r#"<!doctype html>
 <body style="font: 16px Inter; margin: 20px">
@@ -37,17 +38,11 @@ fn small(page: &str, recipe: &str) -> Sandbox {
     sandbox
 }
 
-fn pilot_cases() -> Vec<Value> {
-    let lines = fs::read_to_string(checkout("corpus/pilot/cases.jsonl")).unwrap();
-    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
-
 #[test]
 fn the_pilot_has_the_published_shape() {
-    let cases = pilot_cases();
     let tally = |track: &str, key: &dyn Fn(&Value) -> String| {
         let mut counts = BTreeMap::new();
-        for case in cases.iter().filter(|case| case["track"] == track) {
+        for case in pilot_cases().filter(|case| case["track"] == track) {
             *counts.entry(key(case)).or_insert(0) += 1;
         }
         counts.into_values().collect::<Vec<u32>>()

@@ -118,6 +118,27 @@ fn score_adopts_corrected_truth_and_records_it() {
     assert_eq!(sandbox.json("results/e/run.json")["corrections"].as_array().unwrap().len(), 2);
 }
 
+#[test]
+fn a_revision_is_taken_whole_or_not_at_all_and_yields_to_the_editions_own() {
+    let server = Server::start(|request| request.hit());
+    let sandbox = Sandbox::new();
+    sandbox.numbered_corpus(2);
+    let route = server.route("m", "openai-chat");
+    sandbox.edition("corpus", &route);
+    sandbox.bench(RUN).exits(0);
+    let read_as = || sandbox.json("results/e/run.json")["routes"][0]["read_as"].clone();
+    sandbox.bench("score results/e --route m").exits(2).says("no flag says how");
+    sandbox.bench("score results/e --coordinates percent --corpus pilot").exits(2).says("none of this run's");
+    assert!(read_as().is_null());
+
+    sandbox.bench("score results/e --resize factor=32").exits(0);
+    sandbox.bench(RUN).exits(0);
+    assert_eq!(read_as()["resize"]["factor"], 32);
+    sandbox.edition("corpus", &(route + "resize = { factor = 16 }"));
+    sandbox.bench(RUN).exits(0);
+    assert_eq!((server.count(), read_as()), (2, json!(null)));
+}
+
 /// A server whose replies wait until the gate, which starts shut, is opened by dropping it.
 fn gated(gate: &Arc<RwLock<()>>) -> Server {
     let gate = Arc::clone(gate);
@@ -159,10 +180,10 @@ fn the_first_interrupt_waits_for_replies_and_the_second_does_not() {
         );
         let mut child = start(&sandbox);
         let id = child.id();
+        // Like a closing terminal, this sends two signals that mean one interrupt.
         let interrupt = || {
-            assert!(
-                sandbox.program("sh").args(["-c", &format!("kill -INT {id}")]).status().unwrap().success()
-            )
+            let kill = format!("kill -INT {id}; kill -TERM {id}");
+            sandbox.program("sh").args(["-c", &kill]).output().unwrap();
         };
         server.wait_for(3);
         interrupt();
@@ -195,12 +216,11 @@ fn a_full_disk_loses_no_reply() {
     let sandbox = Sandbox::new();
     sandbox.numbered_corpus(60);
     sandbox.edition("corpus", &(server.route("m", "openai-chat") + "price = { input = 1, output = 10 }"));
-    // Past this limit on a file's size, writes stop short and then fail, as on a full disk.
-    let limited = format!("trap '' XFSZ; ulimit -f 100; exec '{}' {RUN}", env!("CARGO_BIN_EXE_bench"));
-    Ran::from(sandbox.program("sh").args(["-c", &limited]).output().unwrap())
-        .exits(3)
-        .says("cannot write to results/e/attempts.jsonl")
-        .says("make room");
+    // The second time there is no more room than the first, and moving the replies stops short.
+    for code in [3, 2] {
+        let ran = sandbox.bench_within("-f 100", RUN).exits(code);
+        ran.says("cannot write to results/e/attempts.jsonl").says("make room");
+    }
     assert!((8..60).contains(&server.count()));
     sandbox
         .bench("merge results/e --out joined --no-report")

@@ -51,6 +51,39 @@ fn three_shards_merged_give_the_tables_of_one_run() {
 }
 
 #[test]
+fn merging_again_keeps_what_only_the_merged_run_has() {
+    let (sandbox, server) = set_up();
+    sandbox.write("e.toml", sandbox.read("e.toml") + "api_key_env = \"MY_KEY\"");
+    for shard in 1..=2 {
+        sandbox.bench(&format!("run --edition e.toml --no-report --limit 2 --shard {shard}/2")).exits(0);
+    }
+    sandbox.bench("merge results/e-1-of-2 --out results/e --no-report").exits(3);
+    let ran = sandbox.bench("merge results/e-2-of-2 --out results/e --no-report").exits(0);
+    assert!(!ran.stderr.contains("Missing"));
+    sandbox.write(".env", "MY_KEY=abcdefgh");
+    sandbox.bench("run --edition e.toml --no-report --limit 2").exits(0);
+
+    sandbox.write("results/e/attempts.jsonl", sandbox.read("results/e/attempts.jsonl") + "\n");
+    sandbox
+        .bench("merge results/e-1-of-2 --out results/e --no-report")
+        .exits(0)
+        .says("changed outside bench");
+    assert_eq!((server.count(), &*sandbox.row("bb", "grounding")["retained"]), (8, "4"));
+    sandbox.bench("verify results/e").exits(0);
+}
+
+#[test]
+fn numbers_of_shards_and_trials_have_limits() {
+    let sandbox = Sandbox::new();
+    sandbox.bench("run --route chance --shard 1/4000000000").exits(2).says("over the limit of 100000");
+    sandbox.bench("run --route chance --limit 1 --no-report").exits(0);
+    let mut info = sandbox.json("results/pilot/run.json");
+    info["repeats"] = u32::MAX.into();
+    sandbox.write("results/pilot/run.json", info.to_string());
+    sandbox.bench("score results/pilot").exits(2).says("run.json: 12884901885 trials are over the limit");
+}
+
+#[test]
 fn shards_share_out_the_budget() {
     let (sandbox, server) = set_up();
     for shard in 1..=3 {
@@ -71,6 +104,7 @@ fn shards_of_different_editions_are_refused() {
         ("--shard 2/2 --repeats 1", "", "`repeats`"),
         ("--shard 2/2 --limit 5", "", "their cases"),
         ("--shard 2/2", "served_as = [\"x\"]", "the route `bb`"),
+        ("--shard 2/2", "resize = { factor = 32 }", "the route `bb`"),
         ("--shard 2/2", "temperature = 1.0", "the route `bb`"),
     ] {
         sandbox.write("e.toml", format!("{edition}{added}"));

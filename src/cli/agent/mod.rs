@@ -22,7 +22,7 @@ use crate::journal::{JOURNAL_FILE, Lock};
 use crate::money::Usd;
 use crate::report::replay::{self, Heading};
 use crate::route::{Keys, Route};
-use crate::run::{Errand, Event, Returned};
+use crate::run::{Event, Finished, SingleTask};
 use crate::text::{count, excerpt};
 use crate::track::trace::{Ending, Status, Step};
 use person::Person;
@@ -90,14 +90,14 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     }
     let route = args.route(name)?;
     let keys = Keys::load(Path::new(".env"), &args.allowed_hosts)?;
-    let errand = Errand::new(name, &route, &keys, args.way, task, args.budget)?;
+    let single = SingleTask::new(name, &route, &keys, args.way, task, args.budget)?;
     let outside = args.url.clone().map(|url| args.outside(url, task)).transpose()?;
     crate::browser::find()?;
     let dir = args.folder()?;
     let _lock = Lock::take_new(&dir)?;
 
     let stop = CancellationToken::new();
-    let returned = block_on(async {
+    let finished = block_on(async {
         let venue = match outside {
             Some(venue) => venue,
             None => {
@@ -105,29 +105,25 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
                 Venue::built_in(&setup, args.observe_only || route.observe_only).await?
             }
         };
-        let (mut interrupts, person) = (Interrupts::listen(), Person::new(stop.clone()));
-        let twice = async {
-            interrupts.next().await;
-            note("Stopping after this step. Ctrl-C again leaves at once.");
-            stop.cancel();
-            interrupts.next().await;
-        };
+        let person = Person::new(stop.clone());
+        let twice = Interrupts::listen()
+            .twice(&stop, || note("Stopping after this step. Ctrl-C again leaves at once."));
         let observe = |event| {
             if let Event::Warning(warning) = event {
                 warn(&warning);
             }
         };
         tokio::select! {
-            returned = errand.run(&dir, &venue, &person, &stop, &show, &observe) => returned.map(Some),
+            finished = single.run(&dir, &venue, &person, &stop, &show, &observe) => finished.map(Some),
             () = twice => Ok(None),
         }
     })?;
-    let Some(returned) = returned else { return Ok(Exit::Interrupted) };
-    let facts = vec![("Route", name.into()), ("Way", args.way.as_str().into()), ("Cost", cost(&returned))];
-    let problem = returned.problem.as_ref().map(|problem| format!("{problem:#}"));
-    replay::write_alone(&dir, &Heading { task, facts, problem }, &returned.trace)?;
-    conclude(&returned, &dir, output)?;
-    Ok(match returned.trace.end.map(|end| end.ending) {
+    let Some(finished) = finished else { return Ok(Exit::Interrupted) };
+    let facts = vec![("Route", name.into()), ("Way", args.way.as_str().into()), ("Cost", cost(&finished))];
+    let problem = finished.problem.as_ref().map(|problem| format!("{problem:#}"));
+    replay::write_alone(&dir, &Heading { task, facts, problem }, &finished.trace)?;
+    conclude(&finished, &dir, output)?;
+    Ok(match finished.trace.end.map(|end| end.ending) {
         Some(Ending::Done) => Exit::Done,
         None if stop.is_cancelled() => Exit::Interrupted,
         _ => Exit::Incomplete,
@@ -198,19 +194,26 @@ fn show(step: &Step) {
     note(&lines.join("\n"));
 }
 
-fn cost(returned: &Returned) -> String {
-    returned.bill.cost().map_or("unknown".into(), Usd::rounded)
+fn cost(finished: &Finished) -> String {
+    let bill = finished.bill;
+    match bill.cost() {
+        Some(known) if bill.unconfirmed > Usd::ZERO => {
+            format!("{}, and up to {} that no reply confirmed", known.rounded(), bill.unconfirmed.rounded())
+        }
+        known => known.map_or("unknown".into(), Usd::rounded),
+    }
 }
 
-fn conclude(returned: &Returned, dir: &Path, output: Output) -> Result<()> {
-    returned.problem.iter().for_each(error);
-    let (trace, page) = (&returned.trace, dir.join("index.html"));
+fn conclude(finished: &Finished, dir: &Path, output: Output) -> Result<()> {
+    finished.problem.iter().for_each(error);
+    let (trace, page) = (&finished.trace, dir.join("index.html"));
     let result = json!({
         "ending": trace.end.as_ref().map(|end| end.ending),
         "answer": trace.end.as_ref().map(|end| &end.answer),
         "steps": trace.steps.len(),
-        "cost_usd": returned.bill.cost(),
-        "replay": page,
+        "cost_usd": finished.bill.cost(),
+        "cost_unconfirmed_usd": finished.bill.unconfirmed,
+        "replay": page.to_string_lossy(),
     });
     output.result(&result, || {
         let ending = trace.end.as_ref().map_or("the task was not finished", |end| end.ending.explanation());
@@ -220,6 +223,6 @@ fn conclude(returned: &Returned, dir: &Path, output: Output) -> Result<()> {
             .filter(|end| !end.answer.is_empty())
             .map(|end| format!("Answer: {}\n", end.answer));
         let (answer, steps): (String, _) = (answer.collect(), count(trace.steps.len(), "step"));
-        format!("After {steps}, {ending}.\n{answer}Cost:   {}\nReplay: {}", cost(returned), page.display())
+        format!("After {steps}, {ending}.\n{answer}Cost:   {}\nReplay: {}", cost(finished), page.display())
     })
 }

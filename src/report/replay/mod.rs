@@ -32,10 +32,13 @@ pub(super) fn write(run: &Published<'_>, templates: &Templates, folder: &Folder<
     let mut screens: BTreeSet<Digest> = BTreeSet::new();
     let mut routes = Vec::new();
     for row in rows {
+        // The slash gives a hash to a route that is named like one of the two files beside its folder.
+        let slash = if ["index.html", "replay.css"].contains(&&*row.route) { "/" } else { "" };
+        let route = files::slug(&format!("{}{slash}", row.route));
         let mut lines = Vec::new();
         for trial in run.trials(row) {
             let case = run.scored.case(trial);
-            let path = format!("{}/{}-{}.html", files::slug(&row.route), files::slug(&case.id), trial.repeat);
+            let path = format!("{route}/{}-{}.html", files::slug(&case.id), trial.repeat);
             if let Some(trace) = &trial.trace {
                 screens.extend(
                     trace.steps.iter().map(|step| step.screen).chain(trace.end.iter().map(|end| end.screen)),

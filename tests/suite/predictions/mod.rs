@@ -156,3 +156,10 @@ fn the_limits_of_a_models_resizing_can_be_given() {
     assert_eq!(leaderboard(&sandbox)["point_hit"], "1");
     score(&sandbox, &lines, "--resize factor=0").exits(2).says("no image fits");
 }
+
+#[test]
+fn a_task_cannot_be_predicted() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.jsonl", r#"{"id": "task/ship-order/tree", "text": "Done."}"#);
+    sandbox.bench("score --corpus agent --predictions p.jsonl --name p").exits(2).says("is a task");
+}

@@ -73,6 +73,15 @@ impl Sandbox {
         command
     }
 
+    /// Runs `bench` under a shell's `ulimit`. Past a limit on a file's size, writes stop short and
+    /// then fail, as on a full disk.
+    #[cfg(unix)]
+    pub fn bench_within(&self, limit: &str, arguments: &str) -> Ran {
+        let line =
+            format!("trap '' XFSZ; ulimit {limit}; exec '{}' {arguments}", env!("CARGO_BIN_EXE_bench"));
+        self.program("sh").args(["-c", &line]).output().unwrap().into()
+    }
+
     /// Runs `bench` with arguments that are separated by spaces.
     pub fn bench(&self, arguments: &str) -> Ran {
         self.command(&arguments.split_whitespace().collect::<Vec<_>>()).output().unwrap().into()

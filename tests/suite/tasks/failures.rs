@@ -101,3 +101,12 @@ fn a_crashed_browser_fails_one_trial() {
 fn a_hung_browser_fails_one_trial() {
     survives("STOP");
 }
+
+#[test]
+fn a_route_may_be_named_like_a_page() {
+    let server = Server::start(|request| request.follow(&solutions::of("ship-order")));
+    let route = server.route("index.html", "openai-chat") + "max_steps = 1";
+    let sandbox = Sandbox::with_tasks(&["ship-order/tree"], &route);
+    sandbox.bench("run --edition e.toml").exits(0);
+    assert!(sandbox.read("reports/e/replays/index.html").contains("index-html~"));
+}

@@ -9,30 +9,28 @@ use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
 use super::budget::Budget;
-use super::plan::price_today;
 use super::screens::Screens;
 use super::sender::Sender;
 use super::task::{Fate, Go};
-use super::{Event, Shared, Work, http, keep_syncing, watch};
+use super::{Event, Shared, Work, advice, http, keep_syncing};
 use crate::agent::{Briefing, Operator, Pool, Venue};
 use crate::corpus::task::Way;
 use crate::corpus::{Corpus, Manifest, Store, TrackName};
 use crate::error::hinted;
 use crate::journal::{Bill, History, Next, Run, RunInfo, TrialId, Writer};
 use crate::money::Usd;
-use crate::protocol::{self, Request};
 use crate::route::{Keys, Route};
 use crate::track::prompt::Prompt;
 use crate::track::trace::{Step, Trace};
 
 /// A task that is checked and ready to be asked.
-pub struct Errand {
+pub struct SingleTask {
     work: Work,
     briefing: Briefing,
     budget: Option<Usd>,
 }
 
-pub struct Returned {
+pub struct Finished {
     pub trace: Trace,
     pub bill: Bill,
     /// Why it has no end.
@@ -43,7 +41,7 @@ fn no_corpus() -> Corpus {
     Corpus { manifest: Manifest::new("none"), cases: Vec::new(), excluded: 0, store: Store::Pilot }
 }
 
-impl Errand {
+impl SingleTask {
     pub fn new(
         name: &str,
         route: &Route,
@@ -52,24 +50,12 @@ impl Errand {
         task: &str,
         budget: Option<Usd>,
     ) -> Result<Self> {
-        let wire = route
-            .protocol
-            .ok_or_else(|| hinted(format!("`{name}` is a baseline"), "name a model's route"))?;
-        if let Some(variable) = keys.missing(route) {
-            return Err(hinted(
-                format!("the route `{name}` needs {variable}, which is not set"),
-                "set it in the environment, or in a file .env here",
-            ));
-        }
-        if budget.is_some() && route.is_paid() && price_today(route).is_none() {
-            return Err(hinted(
-                format!("the route `{name}` has no price for today, so it cannot run under a budget"),
-                "give it price = { input = …, output = … } in USD per million tokens; both 0 if it is free",
-            ));
+        if route.protocol.is_none() {
+            return Err(hinted(format!("`{name}` is a baseline"), "name a model's route"));
         }
         let mut work = Work::new(name, route, &no_corpus());
-        work.credentials = keys.credentials(route)?;
-        protocol::encode(wire, route, work.credentials.key.as_deref(), &Request::default())?;
+        work.take_credentials(keys)?;
+        work.check(budget.is_some())?;
         let prompt = Prompt::new(TrackName::Task, route, &Default::default())?;
         Ok(Self { briefing: Briefing::new(route, &prompt, way, task)?, work, budget })
     }
@@ -83,7 +69,7 @@ impl Errand {
         stop: &CancellationToken,
         show: &dyn Fn(&Step),
         observe: &dyn Fn(Event),
-    ) -> Result<Returned> {
+    ) -> Result<Finished> {
         let Work { name, route, .. } = &self.work;
         let info = RunInfo { budget_usd: self.budget, ..RunInfo::new("agent", "agent") };
         let run = Run { dir: dir.into(), info, corpus: no_corpus(), rows: Vec::new() };
@@ -115,7 +101,7 @@ impl Errand {
         let failure = log
             .attempts()
             .next_back()
-            .and_then(|last| Some(watch::explain(last.failure(route)?, last, route)));
+            .and_then(|last| Some(advice::explain(last.failure(route)?, last, route)));
         let problem = match (fate, failure) {
             (Ok(Fate::Ended), _) => None,
             (Ok(Fate::Broke(error)) | Err(error), _) => Some(error),
@@ -126,6 +112,6 @@ impl Errand {
             (_, Some((problem, remedy))) => Some(hinted(problem, remedy)),
             (_, None) => Some(anyhow::anyhow!("interrupted")),
         };
-        Ok(Returned { trace: log.trace().cloned().unwrap_or_default(), bill: log.bill(route), problem })
+        Ok(Finished { trace: log.trace().cloned().unwrap_or_default(), bill: log.bill(route), problem })
     }
 }

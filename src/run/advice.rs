@@ -1,0 +1,68 @@
+//! Puts a failure into words, with its remedy.
+
+use crate::journal::{Attempt, Failure};
+use crate::protocol::Cause;
+use crate::route::{Mismatch, Route};
+
+/// What went wrong with an attempt, and what to do about it.
+pub fn explain(failure: Failure, attempt: &Attempt, route: &Route) -> (String, String) {
+    let served = |name: Option<&String>| name.map_or("", String::as_str).to_owned();
+    let reply = attempt.reply.as_ref();
+    match failure {
+        Failure::Fault(cause) => {
+            let status = attempt.status.map_or(String::new(), |status| format!("HTTP {status}: "));
+            let message = attempt.fault.as_ref().map_or("", |fault| &fault.message);
+            // Each request in flight is an open file, and macOS allows 256 of those by default.
+            let remedy = if attempt.status.is_none() && message.contains("Too many open files") {
+                "lower `concurrency`, or raise the limit on open files with `ulimit -n`".into()
+            } else {
+                remedy(cause, route)
+            };
+            (format!("{status}{message}"), remedy)
+        }
+        Failure::Mismatch(Mismatch::WrongModel) => (
+            format!(
+                "`{}` answered in place of `{}`",
+                served(reply.and_then(|reply| reply.model.as_ref())),
+                route.model
+            ),
+            "if that is the same model, add the name to `served_as`, which asks nothing again".into(),
+        ),
+        Failure::Mismatch(Mismatch::WrongUpstream) => (
+            format!(
+                "the provider `{}` served it, which is not the pinned one",
+                served(reply.and_then(|reply| reply.upstream.as_ref()))
+            ),
+            "if you accept that provider, add it to `upstream`, which asks nothing again".into(),
+        ),
+    }
+}
+
+pub fn remedy(cause: Cause, route: &Route) -> String {
+    match (cause, &route.api_key_env) {
+        (Cause::BadKey, Some(variable)) => format!("check the key in {variable}"),
+        (Cause::BadKey, None) => "the server wants a key: name its variable in `api_key_env`".into(),
+        (Cause::UnknownModel, _) => {
+            "check `model` and `base_url` (`bench doctor` shows what the endpoint lists)".into()
+        }
+        (Cause::QuotaSpent, _) => "add credit, or wait until the quota is renewed".into(),
+        (Cause::Unreachable | Cause::Network, _) => {
+            let trust = if route.base_url.starts_with("https:") {
+                " (for a private CA, set SSL_CERT_FILE)"
+            } else {
+                ""
+            };
+            format!("check that {} is up and can be reached from here{trust}", route.base_url)
+        }
+        (Cause::Redirect, _) => {
+            "set `base_url` to where the server redirects: a key never follows a redirect".into()
+        }
+        (Cause::Timeout, _) => "raise `timeout_seconds`, or lower `concurrency`".into(),
+        (Cause::RateLimited, _) => "set `requests_per_minute`, or lower `concurrency`".into(),
+        (Cause::Rejected, _) => "correct the setting that the provider names".into(),
+        (Cause::EmptyBody | Cause::HtmlBody | Cause::UnreadableBody | Cause::EndlessBody, _) => {
+            "check `base_url` and `protocol`".into()
+        }
+        _ => "check the server's status".into(),
+    }
+}

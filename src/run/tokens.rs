@@ -1,0 +1,59 @@
+//! How many tokens a request may take, and so the worst case that the budget reserves.
+
+use super::today;
+use crate::money::Usd;
+use crate::protocol::{Encoded, Message, Part, Request};
+use crate::route::{Route, image_rule};
+
+/// What a provider may add around a request: its chat template, and its own words on the schema.
+const OVERHEAD_TOKENS: u64 = 700;
+
+/// Bounds on one request's input.
+pub struct Tokens {
+    pub least: u64,
+    /// Below this the images cannot have been counted.
+    too_few: u64,
+    pub most: u64,
+}
+
+impl Tokens {
+    /// No tokenizer makes more tokens than there are bytes, and English takes under six to a token.
+    pub fn of(route: &Route, request: &Request, encoded: &Encoded) -> Self {
+        let (mut image_bytes, mut text_bytes, mut least_images, mut most_images) = (0, 0, 0, 0);
+        let parts = request.messages.iter().flat_map(|message| match message {
+            Message::User(parts) | Message::ToolResult { parts, .. } => &parts[..],
+            Message::Assistant(_) => &[],
+        });
+        for part in parts {
+            match part {
+                Part::Text(text) => text_bytes += text.len() as u64,
+                Part::Image(image) => {
+                    let cost = image_rule::cost(route, image.size, image.base64.len() as u64 / 4 * 3);
+                    image_bytes += image.base64.len() as u64;
+                    least_images += cost.least_tokens;
+                    most_images += cost.most_tokens;
+                }
+            }
+        }
+        let body_bytes: u64 = encoded.body.iter().map(|piece| piece.len() as u64).sum();
+        // The tool's description is Anthropic's to write, and is not in the body.
+        let hidden = if request.display.is_some() { 3 * OVERHEAD_TOKENS } else { 0 };
+        Self {
+            least: text_bytes / 6 + least_images,
+            too_few: if least_images == 0 { 0 } else { text_bytes / 4 + least_images / 2 },
+            most: body_bytes.saturating_sub(image_bytes) + OVERHEAD_TOKENS + hidden + most_images,
+        }
+    }
+
+    pub fn is_too_few(&self, input: u64) -> bool {
+        input < self.too_few
+    }
+
+    /// At today's price or tomorrow's, whichever is dearer, since midnight may come first.
+    pub fn worst_cost(&self, route: &Route) -> Option<Usd> {
+        let today = today();
+        let prices =
+            [today, today.tomorrow().unwrap_or(today)].into_iter().filter_map(|day| route.price.on(day));
+        prices.map(|price| price.worst_cost(self.most, route.most_output_tokens())).max()
+    }
+}
