@@ -97,7 +97,12 @@ impl Progress {
     }
 
     pub fn say(&self, message: &str) {
-        self.bars.suspend(|| note(message));
+        if self.bars.is_hidden() {
+            note(message);
+        } else {
+            // Not `suspend`, which panics once the terminal has closed, with replies in flight.
+            let _ = self.bars.println(printable(message));
+        }
     }
 
     pub fn finish(&self) {

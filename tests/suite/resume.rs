@@ -207,6 +207,36 @@ fn the_first_interrupt_waits_for_replies_and_the_second_does_not() {
     }
 }
 
+/// util-linux's `script` lends the terminal, which closes with it.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_terminal_that_closes_loses_no_reply() {
+    use std::thread::sleep;
+    use std::time::Duration;
+
+    let gate = Arc::new(RwLock::new(()));
+    let shut = gate.write();
+    let (server, sandbox) = (gated(&gate), Sandbox::new());
+    sandbox.numbered_corpus(6);
+    sandbox.edition("corpus", &(server.route("m", "openai-chat") + "concurrency = 3"));
+    let line = format!("stty cols 100 rows 30; exec '{}' {RUN}", env!("CARGO_BIN_EXE_bench"));
+    let mut script = sandbox.program("script");
+    script.args(["-qc", &line, "/dev/null"]).env("TERM", "xterm").stdout(Stdio::null());
+    let mut terminal = script.spawn().unwrap();
+    server.wait_for(3);
+    terminal.kill().unwrap();
+    terminal.wait().unwrap();
+    // Long enough for the run to say, to no one, that it waits.
+    sleep(Duration::from_secs(2));
+    drop(shut);
+    let is_finished = |_| {
+        sleep(Duration::from_millis(200));
+        sandbox.bench(RUN).code == Some(0)
+    };
+    assert!((0..100).any(is_finished));
+    assert_eq!(server.count(), 6);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_full_disk_loses_no_reply() {
