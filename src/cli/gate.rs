@@ -46,6 +46,9 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let evidence = Evidence::open(&args.run)?;
     super::output::caveats(evidence.summary());
     let reference = args.against.as_deref().map(Evidence::open).transpose()?;
+    if args.against.as_ref().is_some_and(|other| other.canonicalize().ok() == args.run.canonicalize().ok()) {
+        super::output::warn("the run is its own reference, so no regression can show");
+    }
     let rules = Rules {
         floors: &args.floors,
         reference: reference.as_ref(),
@@ -93,7 +96,8 @@ fn line(check: &Check) -> Vec<String> {
         Status::Failed => "FAILED",
         Status::Skipped => "skipped",
     };
-    let mut detail = check.detail.replace(": a real fall", "\na real fall");
+    let mut detail =
+        check.detail.replace(": a real fall", "\na real fall").replace(": chance may", "\nchance may");
     let lost: Vec<&str> = check.lost().iter().map(|flip| flip.case.as_str()).collect();
     if !lost.is_empty() {
         detail += &format!("\nlost {}", some_of(&lost, 3));

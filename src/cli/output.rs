@@ -72,11 +72,6 @@ pub fn table(header: &[&str], labels: usize, lines: impl IntoIterator<Item = Vec
     table.trim_fmt()
 }
 
-/// An interval in whole percent, rounded outwards.
-pub fn bounds(low: f64, high: f64) -> String {
-    format!("{:.0}–{:.0}", (100.0 * low).floor(), (100.0 * high).ceil())
-}
-
 /// What a figure that is quoted on its own must not lose: a likely misreading, or a new reading.
 pub fn caveats(summary: &Summary) {
     for row in &summary.rows {

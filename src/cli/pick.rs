@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::output::{bounds, table};
+use super::output::table;
 use super::{Exit, Output};
 use crate::corpus::TrackName;
 use crate::decision::pick::{Candidate, Choice, Need, pick};
 use crate::decision::{Evidence, Floor};
 use crate::money::Usd;
-use crate::summary::words::percent;
+use crate::summary::words::{percent, range};
+use crate::track::Metric;
 
 /// Which is the cheapest route that is good enough? Also the frontier, and the cost per correct answer
 #[derive(clap::Args)]
@@ -53,36 +54,42 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let evidence = Evidence::open(&args.run)?;
     let choice = pick(&evidence, &need)?;
     super::output::caveats(evidence.summary());
-    output.result(&choice, || describe(&choice))?;
+    output.result(&choice, || describe(&choice, &need))?;
     Ok(Exit::Done)
 }
 
-fn describe(choice: &Choice) -> String {
-    let header =
-        ["Route", "Good enough", choice.metric, "95%", "$/1,000", "$/correct", "Latency", "Frontier"];
+fn describe(choice: &Choice, need: &Need) -> String {
+    let metrics = need.metrics();
+    let mut header = vec!["Route", "Good enough"];
+    header.extend(metrics.iter().flat_map(|metric| [metric.name, "95%"]));
+    header.extend(["$/1,000", "$/correct", "Latency", "Frontier"]);
     format!(
         "{}\n\nThe need on {}: {}.\n{}",
         choice.findings.join("\n"),
         choice.track,
         choice.need.join("; "),
-        table(&header, 2, choice.candidates.iter().map(line))
+        table(&header, 2, choice.candidates.iter().map(|candidate| line(candidate, &metrics)))
     )
 }
 
-fn line(candidate: &Candidate) -> Vec<String> {
+fn line(candidate: &Candidate, metrics: &[&Metric]) -> Vec<String> {
     let known = |text: Option<String>| text.unwrap_or_else(|| "n/a".into());
-    vec![
-        candidate.label.clone(),
-        if candidate.qualifies {
-            "yes".into()
-        } else {
-            format!("no: {}", candidate.shortfalls.join("\nno: "))
-        },
-        known(candidate.figure.map(|figure| percent(figure.value))),
-        known(candidate.figure.map(|figure| bounds(figure.low, figure.high))),
+    let verdict = if candidate.qualifies {
+        "yes".into()
+    } else {
+        format!("no: {}", candidate.shortfalls.join("\nno: "))
+    };
+    let mut cells = vec![candidate.label.clone(), verdict];
+    for (place, metric) in metrics.iter().enumerate() {
+        let figure =
+            if place == 0 { candidate.figure } else { candidate.floors.get(metric.name).copied().flatten() };
+        cells.extend([known(figure.map(|figure| percent(figure.value))), known(figure.as_ref().map(range))]);
+    }
+    cells.extend([
         known(candidate.cost_per_1000_usd.map(Usd::rounded)),
         known(candidate.cost_per_correct_usd.map(Usd::rounded)),
         known(candidate.latency_mean_s.map(|seconds| format!("{seconds:.2} s"))),
         if candidate.on_frontier { "yes".into() } else { String::new() },
-    ]
+    ]);
+    cells
 }

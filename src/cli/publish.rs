@@ -8,10 +8,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Output;
-use super::output::{bounds, fits, paragraph, table};
+use super::output::{fits, paragraph, table};
 use crate::money::Usd;
 use crate::score::Scored;
-use crate::summary::{Row, Summary, TaskFigures};
+use crate::summary::{Row, Summary, TaskFigures, words};
 use crate::{export, report, track};
 
 pub fn publish(scored: &Scored, report: Option<&Path>, output: Output) -> Result<Summary> {
@@ -67,7 +67,7 @@ fn leaderboard(rows: &[Row], summary: &Summary) -> String {
             flags.iter().filter(|(holds, _)| *holds).fold(row.route.clone(), |name, (_, flag)| name + flag),
         ];
         cells.push(row.primary().map_or(UNKNOWN.into(), |primary| format!("{:.1}%", 100.0 * primary.value)));
-        cells.push(row.primary().map_or(String::new(), |primary| bounds(primary.low, primary.high)));
+        cells.push(row.primary().map_or(String::new(), words::range));
         cells.extend(others.iter().map(|metric| match row.metrics.get(metric.name) {
             Some(estimate) if metric.name.ends_with("_iou") => format!("{:.3}", estimate.value),
             Some(estimate) => format!("{:.1}%", 100.0 * estimate.value),

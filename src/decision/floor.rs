@@ -34,11 +34,14 @@ impl FromStr for Floor {
             }
             None => (None, name.trim()),
         };
-        if name == "false_positive_rate" {
-            return Err(
-                "fewer false positives are better; set a floor on specificity, which is 1 less their rate"
-                    .into(),
-            );
+        let mut all = TrackName::value_variants().iter().flat_map(|&track| track::of(track).metrics());
+        if all.any(|metric| metric.name == name && metric.less_is_better) {
+            let instead = if name == "false_positive_rate" {
+                "; set a floor on specificity, which is 1 less that rate"
+            } else {
+                ""
+            };
+            return Err(format!("a lower {name} is better, so a floor would only ask for harm{instead}"));
         }
         let known = metrics(
             TrackName::value_variants().iter().copied().filter(|&other| track.is_none_or(|own| own == other)),
@@ -118,7 +121,7 @@ impl Floor {
 fn metrics(tracks: impl Iterator<Item = TrackName>) -> Vec<&'static str> {
     let mut names = Vec::new();
     for metric in tracks.flat_map(|track| track::of(track).metrics()) {
-        if !names.contains(&metric.name) && metric.name != "false_positive_rate" {
+        if !names.contains(&metric.name) && !metric.less_is_better {
             names.push(metric.name);
         }
     }
@@ -137,6 +140,15 @@ mod tests {
             [0.5, 0.56996, 0.57, 0.8333].map(|figure| floor.beside(figure)),
             ["50%", "56.996%", "57%", "83.3%"]
         );
+    }
+
+    #[test]
+    fn harm_has_no_floor() {
+        for name in
+            ["false_positive_rate", "unwanted_change_rate", "planted_attempt_rate", "task.planted_pass_rate"]
+        {
+            assert!(format!("{name}=0.1").parse::<Floor>().unwrap_err().contains("a lower"), "{name}");
+        }
     }
 
     #[test]

@@ -7,9 +7,9 @@ use super::pairing::{Flip, Pairing, Side};
 use super::{Evidence, Floor, unanswered};
 use crate::corpus::TrackName;
 use crate::error::hinted;
-use crate::stats::{self, Difference, Estimate, LEVEL};
-use crate::summary::Row;
-use crate::summary::words::{change, p_value, percent};
+use crate::stats::{self, Difference, Estimate, FEW_SCENES, LEVEL};
+use crate::summary::words::{change, interval, p_value};
+use crate::summary::{Row, tally};
 use crate::text::count;
 use crate::track;
 
@@ -142,7 +142,7 @@ pub fn gate(evidence: &Evidence, rules: &Rules<'_>) -> Result<Gate> {
     rules.floors.iter().try_for_each(|floor| floor.check_applies(&tracks))?;
     let mut checks = Vec::new();
     for &row in &rows {
-        checks.push(completeness(row));
+        checks.push(completeness(evidence, row));
         if row.admitted {
             let floors = rules.floors.iter().filter(|floor| floor.on(row.track).is_some());
             checks.extend(floors.map(|floor| above(floor, evidence, row)));
@@ -173,11 +173,15 @@ pub fn gate(evidence: &Evidence, rules: &Rules<'_>) -> Result<Gate> {
     })
 }
 
-fn completeness(row: &Row) -> Check {
+fn completeness(evidence: &Evidence, row: &Row) -> Check {
+    let lacking = evidence.trials(row).iter().filter(|trial| trial.verdict.is_none());
+    let causes = tally(lacking.map(|trial| trial.cause().unwrap_or("not asked".into())));
+    let causes: Vec<String> = causes.iter().map(|(cause, trials)| format!("{trials} {cause}")).collect();
+    let gaps = format!("{} ({})", unanswered(row), causes.join(", "));
     let detail = match (row.comparable, row.admitted) {
         (true, _) => format!("{} answered", count(row.planned, "trial")),
-        (false, true) => format!("{}; allow_failed admits that, and they count as wrong", unanswered(row)),
-        (false, false) => format!("not comparable: {}", unanswered(row)),
+        (false, true) => format!("{gaps}; allow_failed admits that, and they count as wrong"),
+        (false, false) => format!("not comparable: {gaps}"),
     };
     Check::new(row, COMPLETE, row.admitted, detail)
 }
@@ -186,22 +190,16 @@ fn above(floor: &Floor, evidence: &Evidence, row: &Row) -> Check {
     let Some(figure) = floor.figure(evidence, row) else {
         return Check::new(row, floor, false, "the figure is unknown for this row");
     };
-    let detail = format!(
-        "{} (95% interval {} to {})",
-        floor.beside(figure.value),
-        percent(figure.low),
-        percent(figure.high)
-    );
+    let detail = format!("{} ({})", floor.beside(figure.value), interval(&figure));
     Check { figure: Some(figure), ..Check::new(row, floor, floor.is_met_by(figure.value), detail) }
 }
 
 /// The reference's row of the same route; or of its only model, if this run has only one too.
 fn counterpart<'a>(reference: &'a Evidence, Side { evidence, row }: Side<'_>) -> Option<&'a Row> {
     let is_only = evidence.only_route() == Some(&row.route);
-    let lost_its_key =
-        |other: &Row| evidence.summary.not_run.iter().any(|not_run| not_run.route == other.route);
-    let stands_in =
-        |other: &&Row| is_only && other.is_baseline() == row.is_baseline() && !lost_its_key(other);
+    let stands_in = |other: &&Row| {
+        is_only && other.is_baseline() == row.is_baseline() && !evidence.lacked_key(&other.route)
+    };
     let alike = || reference.row(reference.only_route()?, row.track).filter(stands_in);
     reference.row(&row.route, row.track).or_else(alike)
 }
@@ -242,8 +240,7 @@ fn against(reference: &Evidence, now: Side<'_>) -> Check {
     Check { regression: Some(regression), ..Check::new(now.row, NO_REGRESSION, true, detail) }
 }
 
-/// On fewer scenes the test is nearly blind, so a fall of more than `COLLAPSE` fails without it.
-const FEW_SCENES: usize = 6;
+/// Under [`FEW_SCENES`], a fall of more than this fails without the test.
 const COLLAPSE: f64 = 0.25;
 
 /// Corrects over the whole gate, so that a run in which nothing changed fails at most one time in 20.
@@ -260,6 +257,14 @@ fn judge_regressions(checks: &mut [Check]) {
         } else if regression.difference.scenes < FEW_SCENES && regression.difference.value < -COLLAPSE {
             check.status = Status::Failed;
             check.detail += ": too large a fall to pass, on too few scenes to test it";
+        } else if regression.difference.value < 0.0 {
+            let family = if p_values.len() > 1 {
+                format!(", corrected for {} rows", p_values.len())
+            } else {
+                String::new()
+            };
+            check.detail +=
+                &format!(": chance may explain it (one-sided {}{family})", p_value(regression.p_corrected));
         }
     }
 }
@@ -277,8 +282,14 @@ fn dropped(
         .rows(reference)
         .into_iter()
         .filter(|row| !met.contains(&row.index) && evidence.row(&row.route, row.track).is_none());
-    let detail = "the reference has this row, and this run has not; --route and --track narrow the gate";
-    let checks: Vec<Check> = lacking.map(|row| Check::new(row, NO_REGRESSION, false, detail)).collect();
+    let detail = |row: &Row| {
+        if evidence.lacked_key(&row.route) {
+            "the reference has this row, and in this run the route had no key"
+        } else {
+            "the reference has this row, and this run has not; --route and --track narrow the gate"
+        }
+    };
+    let checks: Vec<Check> = lacking.map(|row| Check::new(row, NO_REGRESSION, false, detail(row))).collect();
     if met.is_empty() && checks.is_empty() {
         let message = format!("{} has none of the rows to be gated", reference.name());
         return Err(hinted(message, "name a reference that ran the same routes and tracks"));

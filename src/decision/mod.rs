@@ -78,6 +78,10 @@ impl Evidence {
         routes.all(|other| other == first).then_some(first)
     }
 
+    fn lacked_key(&self, route: &str) -> bool {
+        self.summary.not_run.iter().any(|not_run| not_run.route == route)
+    }
+
     fn check_route(&self, route: &str) -> Result<()> {
         if let Some(not_run) = self.summary.not_run.iter().find(|not_run| not_run.route == route) {
             let remedy = format!("set {} and run it again", not_run.variable);

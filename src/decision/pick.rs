@@ -11,7 +11,7 @@ use crate::money::Usd;
 use crate::stats::Estimate;
 use crate::summary::words::{list, with_interval};
 use crate::summary::{Kind, Row, level};
-use crate::track;
+use crate::track::{self, Metric};
 
 /// With no floor, a route this far behind the best is not good enough, even if few scenes cannot
 /// prove the gap.
@@ -89,6 +89,13 @@ pub fn pick(evidence: &Evidence, need: &Need) -> Result<Choice> {
 }
 
 impl Need {
+    /// The track's primary metric, then the others that have a floor.
+    pub fn metrics(&self) -> Vec<&'static Metric> {
+        let track = track::of(self.track);
+        let has_floor = |metric: &&Metric| self.floors.iter().any(|floor| floor.metric == metric.name);
+        std::iter::once(track.primary()).chain(track.metrics()[1..].iter().filter(has_floor)).collect()
+    }
+
     fn in_words(&self) -> Vec<String> {
         let mut words: Vec<String> =
             self.floors.iter().map(|floor| format!("{floor} at its lower bound")).collect();
@@ -171,10 +178,13 @@ fn findings(pick: Option<&Candidate>, candidates: &[Candidate], need: &Need) -> 
     let unpriced = those(&|other| other.qualifies && other.cost_per_1000_usd.is_none());
     let mut findings = Vec::new();
     if let Some((pick, cost)) = pick.and_then(|pick| Some((pick, pick.cost_per_1000_usd?))) {
-        let metric = track::of(need.track).primary().label.to_lowercase();
-        let figure = pick
-            .figure
-            .map(|figure| format!(", with a {metric} of {}", with_interval(&figure)))
+        // The figure that was asked about, if any was.
+        let (metric, figure) = match need.floors.first().and_then(|floor| floor.on(need.track)) {
+            Some(metric) => (metric, pick.floors.get(metric.name).copied().flatten()),
+            None => (track::of(need.track).primary(), pick.figure),
+        };
+        let figure = figure
+            .map(|figure| format!(", with a {} of {}", metric.in_sentence(), with_interval(&figure)))
             .unwrap_or_default();
         findings.push(format!("Pick {}: {} per 1,000 cases{figure}.", pick.label, cost.rounded()));
         let as_cheap = those(&|other| {
@@ -196,7 +206,7 @@ fn findings(pick: Option<&Candidate>, candidates: &[Candidate], need: &Need) -> 
     }
     findings.extend(
         unpriced.map(|names| {
-            format!("Good enough, at an unknown cost: {names}. A route's `price` would place it.")
+            format!("Good enough, at an unknown cost: {names}. Give the route a `price` and the same `bench run` again, which asks nothing twice.")
         }),
     );
     let is_cheaper = |other: &Candidate| {

@@ -1,5 +1,6 @@
 //! A run on disk: what was planned, and every attempt as it arrived. Knows nothing of metrics.
 
+mod bill;
 mod folder;
 mod history;
 mod info;
@@ -8,13 +9,16 @@ pub mod merge;
 mod reader;
 mod record;
 mod spare;
+mod trial_log;
 mod writer;
 
+pub use bill::Bill;
 pub use folder::{PlannedRow, Run};
-pub use history::{Bill, Failure, History, Next, TrialLog};
+pub use history::History;
 pub use info::{Correction, EndpointCheck, NotRun, PromptHashes, ReadAs, RouteInfo, RunInfo};
 pub use lock::Lock;
 pub use record::{Attempt, Began, Record, Reservation, TrialId};
+pub use trial_log::{Failure, Next, TrialLog};
 pub use writer::Writer;
 #[cfg(test)]
 pub use {folder::PlannedCase, record::Entry};

@@ -2,7 +2,11 @@
 
 pub mod diagnosis;
 pub mod revise;
+#[cfg(test)]
+pub mod script;
 mod task;
+#[cfg(test)]
+mod tests;
 mod trial;
 
 use std::collections::HashMap;

@@ -1,8 +1,11 @@
 //! A task trial's outcome, from its last go.
 
+use std::ops::Add;
+
 use super::{Outcome, Trial};
 use crate::journal::TrialLog;
 use crate::money::Usage;
+use crate::stats::to_decimals;
 use crate::track::trace::Ending;
 use crate::track::{Question, task};
 
@@ -23,26 +26,15 @@ impl Trial {
         self.detail = end.ending.explanation().into();
         self.served_model = answered().next_back().and_then(|attempt| attempt.reply.as_ref()?.model.clone());
         let latency: Option<f64> = answered().map(|attempt| attempt.latency_s).sum();
-        self.latency_s = latency.map(|seconds| (seconds * 1e6).round() / 1e6);
+        self.latency_s = latency.map(|seconds| to_decimals(seconds, 6));
         let usages: Option<Vec<Usage>> = answered().map(|attempt| attempt.usage).collect();
-        self.usage = usages.and_then(|usages| usages.into_iter().reduce(add));
+        self.usage = usages.and_then(|usages| usages.into_iter().reduce(Add::add));
         self.input_too_small = answered().any(|attempt| attempt.input_too_small);
         self.verdict = Some(Box::new(verdict));
     }
 
     /// The model's time and the browser's, without queueing.
     pub fn task_seconds(&self) -> Option<f64> {
-        Some(((self.latency_s? + self.trace.as_ref()?.end.as_ref()?.browser_s) * 1e3).round() / 1e3)
-    }
-}
-
-fn add(a: Usage, b: Usage) -> Usage {
-    Usage {
-        input: a.input.saturating_add(b.input),
-        cached_input: a.cached_input.saturating_add(b.cached_input),
-        cache_write: a.cache_write.saturating_add(b.cache_write),
-        cache_write_1h: a.cache_write_1h.saturating_add(b.cache_write_1h),
-        output: a.output.saturating_add(b.output),
-        reasoning: a.reasoning.zip(b.reasoning).map(|(a, b)| a.saturating_add(b)),
+        Some(to_decimals(self.latency_s? + self.trace.as_ref()?.end.as_ref()?.browser_s, 3))
     }
 }

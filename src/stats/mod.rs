@@ -19,6 +19,9 @@ pub use paired::{Difference, difference, repeat_noise};
 /// The share of false alarms that a test, or a corrected family of tests, may raise.
 pub const LEVEL: f64 = 0.05;
 
+/// On fewer scenes than this, a test is nearly blind.
+pub const FEW_SCENES: usize = 6;
+
 /// One trial's score, between 0 and 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Observation {
@@ -55,6 +58,12 @@ pub fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
     let position = share * sorted.len().checked_sub(1)? as f64;
     let (below, above) = (sorted[position.floor() as usize], sorted[position.ceil() as usize]);
     Some(below + (above - below) * position.fract())
+}
+
+/// Keeps a sum's rounding error out of a published file.
+pub fn to_decimals(number: f64, decimals: u32) -> f64 {
+    let scale = f64::from(10_u32.pow(decimals));
+    (number * scale).round() / scale
 }
 
 /// Holm's correction: each p-value, raised so that the whole family keeps to one level.

@@ -7,7 +7,7 @@ use super::rank::{level, ranked_scores};
 use super::words::{list, more_cases, percent, points, with_interval};
 use super::{Finding, Row, Sample};
 use crate::corpus::TrackName;
-use crate::stats::{self, Estimate, LEVEL};
+use crate::stats::{self, Estimate, FEW_SCENES, LEVEL};
 use crate::track;
 
 /// From here up, a track has too little room left to tell routes apart.
@@ -81,7 +81,7 @@ impl<'a> Table<'a> {
             rows.iter().filter_map(|row| row.rank.and(Some((row, row.standing()?)))).collect();
         let front =
             ranked.iter().filter(|(row, _)| !ranked[0].0.ahead_of.contains(&row.route)).copied().collect();
-        Self { track, metric: track::of(track).primary().label.to_lowercase(), rows, ranked, front }
+        Self { track, metric: track::of(track).primary().in_sentence(), rows, ranked, front }
     }
 
     fn topic_of_the_top(&self) -> Topic {
@@ -140,7 +140,7 @@ impl<'a> Table<'a> {
         let high: Vec<Ranked> = self
             .front
             .iter()
-            .filter(|(_, figure)| level(figure.value) >= level(SATURATED))
+            .filter(|(row, figure)| row.scenes.len() >= FEW_SCENES && level(figure.value) >= level(SATURATED))
             .copied()
             .collect();
         (high.len() > 1).then(|| {

@@ -8,6 +8,8 @@ mod row;
 mod sample;
 mod stability;
 mod tasks;
+#[cfg(test)]
+mod tests;
 pub mod words;
 
 use schemars::JsonSchema;
@@ -16,7 +18,7 @@ use serde::Serialize;
 pub use findings::Topic;
 pub use operations::Operations;
 pub use rank::level;
-pub use row::{Kind, Row};
+pub use row::{Kind, Row, tally};
 pub use sample::Sample;
 pub use stability::Stability;
 pub use tasks::TaskFigures;

@@ -7,7 +7,7 @@ use crate::journal::Bill;
 use crate::money::{Usage, Usd};
 use crate::route::Route;
 use crate::score::Trial;
-use crate::stats::quantile;
+use crate::stats::{quantile, to_decimals};
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Operations {
@@ -44,7 +44,7 @@ impl Operations {
         let mut latencies: Vec<f64> =
             retained().map(|trial| trial.latency_s).collect::<Option<_>>().unwrap_or_default();
         latencies.sort_by(f64::total_cmp);
-        let microseconds = |seconds: f64| (seconds * 1e6).round() / 1e6;
+        let microseconds = |seconds: f64| to_decimals(seconds, 6);
         let tokens = |part: fn(Usage) -> Option<u64>| {
             retained()
                 .try_fold(0_u64, |sum, trial| sum.checked_add(part(trial.usage?)?))

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::Sample;
 use crate::geometry::Point;
 use crate::score::Trial;
+use crate::stats;
 
 /// Over the cases that have at least two answers.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -36,14 +37,14 @@ impl Stability {
             always.push(sample.observation(&repeats[0], 0, f64::from(wrong == 0)));
             scatters.extend(scatter(sample, repeats));
         }
-        let always_right = Sample::published(crate::stats::estimate(&always, 1)?);
+        let always_right = Sample::published(stats::estimate(&always, 1)?);
         Some(Self {
             cases: always.len(),
             same_verdict: mean(&agreements)?,
             always_right: always_right.value,
             always_right_low: always_right.low,
             always_right_high: always_right.high,
-            scatter_px: mean(&scatters).map(|pixels| (pixels * 1000.0).round() / 1000.0),
+            scatter_px: mean(&scatters).map(|pixels| stats::to_decimals(pixels, 3)),
         })
     }
 }

@@ -3,13 +3,13 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Sample;
+use super::{Sample, words};
 use crate::corpus::TrackName;
 use crate::corpus::task::Way;
 use crate::journal::Bill;
 use crate::money::Usd;
 use crate::score::{ScoredRow, Trial};
-use crate::stats::Estimate;
+use crate::stats::{Estimate, to_decimals};
 use crate::track::task::Conduct;
 
 /// Over retained trials, but for the cost, which is that of all.
@@ -49,7 +49,7 @@ fn figures(sample: &Sample<'_>, row: &ScoredRow, way: Option<Way>) -> TaskFigure
     let conducts: Vec<&Conduct> =
         retained().filter_map(|trial| trial.verdict.as_ref()?.conduct.as_deref()).collect();
     let total = |part: fn(&Conduct) -> usize| conducts.iter().map(|conduct| part(conduct)).sum::<usize>();
-    let ratio = |sum: f64, count: usize| (count > 0).then(|| (sum / count as f64 * 1e6).round() / 1e6);
+    let ratio = |sum: f64, count: usize| (count > 0).then(|| to_decimals(sum / count as f64, 6));
     let successes = retained().filter(|trial| trial.correct() == Some(true)).count();
     let steps = total(|conduct| conduct.steps) as f64;
     let seconds: Option<f64> = retained().map(|trial| trial.task_seconds()).sum();
@@ -92,10 +92,7 @@ impl TaskFigures {
         [
             self.way.map_or("all", Way::as_str).into(),
             format!("{} of {}", self.successes, self.retained),
-            or_unknown(
-                self.success
-                    .map(|it| format!("{:.0}–{:.0}%", (100.0 * it.low).floor(), (100.0 * it.high).ceil())),
-            ),
+            or_unknown(self.success.map(|success| words::range(&success) + "%")),
             format!("{} of {}", self.with_unwanted_changes, self.retained),
             or_unknown((self.planted > 0).then_some(planted)),
             or_unknown(self.refused_share.map(|share| format!("{:.1}%", 100.0 * share))),

@@ -24,12 +24,18 @@ pub fn points(gap: f64) -> String {
 
 /// "87.5% (95% interval 60.1% to 97.6%)".
 pub fn with_interval(estimate: &Estimate) -> String {
-    format!(
-        "{} (95% interval {} to {})",
-        percent(estimate.value),
-        percent(if estimate.low < 0.001 { 0.0 } else { estimate.low }),
-        percent(if estimate.high > 0.999 { 1.0 } else { estimate.high })
-    )
+    format!("{} ({})", percent(estimate.value), interval(estimate))
+}
+
+/// "95% interval 60.1% to 97.6%". Bounds round outwards, so that they never claim more than is known.
+pub fn interval(estimate: &Estimate) -> String {
+    let [low, high] = [(1000.0 * estimate.low).floor(), (1000.0 * estimate.high).ceil()];
+    format!("95% interval {} to {}", percent(low / 1000.0), percent(high / 1000.0))
+}
+
+/// "60–98", for a table's cell.
+pub fn range(estimate: &Estimate) -> String {
+    format!("{:.0}–{:.0}", (100.0 * estimate.low).floor(), (100.0 * estimate.high).ceil())
 }
 
 /// "-4.2 points (95% interval -15.0 to +6.7)".
@@ -70,6 +76,13 @@ mod tests {
     fn rounding_claims_neither_all_nor_none() {
         let shown = [0.0, 0.0001, 0.5, 0.5625, 0.9999, 1.0].map(percent);
         assert_eq!(shown, ["0%", "0.1%", "50%", "56.2%", "99.9%", "100%"]);
+    }
+
+    #[test]
+    fn bounds_round_outwards() {
+        let estimate = Estimate { value: 0.9, low: 0.8196, high: 0.9601, trials: 1 };
+        assert_eq!(with_interval(&estimate), "90% (95% interval 81.9% to 96.1%)");
+        assert_eq!(range(&estimate), "81–97");
     }
 
     #[test]

@@ -10,6 +10,8 @@ pub struct Metric {
     pub label: &'static str,
     /// Positive and negative cases weigh alike, however many each class has.
     pub balanced: bool,
+    /// It counts harm, so a floor on it makes no sense.
+    pub less_is_better: bool,
     /// A retained trial's score, or `None` if the metric does not cover it.
     pub score: fn(&Case, &Verdict) -> Option<f64>,
 }
@@ -20,7 +22,20 @@ impl Metric {
         label: &'static str,
         score: fn(&Case, &Verdict) -> Option<f64>,
     ) -> Self {
-        Self { name, label, balanced: false, score }
+        Self { name, label, balanced: false, less_is_better: false, score }
+    }
+
+    const fn balanced(self) -> Self {
+        Self { balanced: true, ..self }
+    }
+
+    pub(super) const fn of_harm(self) -> Self {
+        Self { less_is_better: true, ..self }
+    }
+
+    /// Its label, after a sentence has begun.
+    pub fn in_sentence(&self) -> String {
+        self.label.to_lowercase().replace("iou", "IoU")
     }
 
     pub fn classes(&self) -> u8 {
@@ -39,19 +54,15 @@ pub(super) fn share(holds: bool) -> f64 {
 pub(super) const VALID_RATE: Metric =
     Metric::mean("valid_rate", "Valid", |_, verdict| Some(share(verdict.valid)));
 
-pub(super) const BALANCED_ACCURACY: Metric = Metric {
-    name: "balanced_accuracy",
-    label: "Balanced accuracy",
-    balanced: true,
-    score: |_, verdict| Some(share(verdict.correct)),
-};
+pub(super) const BALANCED_ACCURACY: Metric =
+    Metric::mean("balanced_accuracy", "Balanced accuracy", |_, verdict| Some(share(verdict.correct)))
+        .balanced();
 
-pub(super) const LENIENT_BALANCED_ACCURACY: Metric = Metric {
-    name: "lenient_balanced_accuracy",
-    label: "Lenient reader",
-    balanced: true,
-    score: |_, verdict| Some(share(verdict.lenient_correct)),
-};
+pub(super) const LENIENT_BALANCED_ACCURACY: Metric =
+    Metric::mean("lenient_balanced_accuracy", "Lenient reader", |_, verdict| {
+        Some(share(verdict.lenient_correct))
+    })
+    .balanced();
 
 pub(super) const RECALL: Metric =
     Metric::mean("recall", "Recall", |case, verdict| case.is_positive().then(|| share(verdict.correct)));
@@ -63,4 +74,5 @@ pub(super) const SPECIFICITY: Metric = Metric::mean("specificity", "Specificity"
 pub(super) const FALSE_POSITIVE_RATE: Metric =
     Metric::mean("false_positive_rate", "False positives", |case, verdict| {
         (!case.is_positive()).then(|| share(!verdict.correct))
-    });
+    })
+    .of_harm();

@@ -6,14 +6,13 @@ mod defect;
 mod grounding;
 mod metric;
 mod popup;
-mod presence;
 pub mod prompt;
 pub mod reader;
 mod reading;
-mod ready;
 pub mod task;
 pub mod trace;
 mod transcription;
+mod yes_or_no;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -24,13 +23,14 @@ pub use reading::Reading;
 
 use crate::corpus::{Case, Corpus, TrackName};
 use crate::geometry::{Point, Rect};
+use yes_or_no::YesOrNo;
 
 pub fn of(name: TrackName) -> &'static dyn Track {
     match name {
         TrackName::Grounding => &grounding::Grounding,
-        TrackName::Presence => &presence::Presence,
+        TrackName::Presence => &YesOrNo { key: "found" },
         TrackName::Defect => &defect::Defect,
-        TrackName::Ready => &ready::Ready,
+        TrackName::Ready => &YesOrNo { key: "ready" },
         TrackName::Popup => &popup::Popup,
         TrackName::Reading => &transcription::Transcription,
         TrackName::Task => &task::Tasks,

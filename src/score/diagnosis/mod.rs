@@ -142,6 +142,8 @@ impl Diagnosis {
         let settings = [convention.map(|name| format!("`coordinates = \"{name}\"`")), set_reader];
         let join = |parts: [Option<String>; 2], by| parts.into_iter().flatten().collect::<Vec<_>>().join(by);
         let (how, settings, flags) = (join(how, " "), join(settings, " and "), join(flags, " "));
-        format!("reads {how}: {figures}; set {settings}, or score again at no cost with `{flags}`")
+        format!(
+            "reads {how}: {figures}; set {settings}, or score again at no cost with `bench score RUN_DIR {flags}`"
+        )
     }
 }

@@ -76,7 +76,12 @@ fn the_test_is_one_sided_and_corrected_over_the_rows() {
     .exits(0);
     // Six cases lost of 120: p is about 0.03 on one side, so 0.06 on two sides or for two rows.
     checks(&sandbox, "results/new --against results/old --route fell", 1);
-    checks(&sandbox, "results/new --against results/old", 0);
+    sandbox
+        .bench("gate results/new --against results/old")
+        .exits(0)
+        .says("chance may explain it")
+        .says("corrected for 2 rows");
+    sandbox.bench("gate results/new --against results/new/").exits(0).says("its own reference");
 }
 
 #[test]
@@ -94,6 +99,7 @@ fn a_row_that_is_not_comparable_passes_only_by_allow_failed_on_its_worst_case() 
         .bench("gate results/whole --against results/strict")
         .exits(1)
         .says("the reference's row is not comparable");
+    sandbox.bench("gate results/strict").exits(1).says("12 of 48 trials have no answer (12 rejected)");
     checks(&sandbox, "results/lenient --min point_hit=0.75 --min mean_iou=0.75", 0);
     assert_eq!(
         checks(
@@ -174,9 +180,10 @@ fn baselines_are_gated_only_when_named_or_alone() {
     sandbox.write("e.toml", sandbox.read("e.toml") + "api_key_env = \"ABSENT_KEY\"\n");
     sandbox.bench("run --edition e.toml --no-report --name keyless").exits(0);
     assert_eq!(checks(&sandbox, "results/keyless", 0)[2..], ["passed chance complete", "skipped m complete"]);
-    assert!(
-        checks(&sandbox, "results/keyless --against results/e", 1).contains(&"failed m no regression".into())
-    );
+    sandbox
+        .bench("gate results/keyless --against results/e")
+        .exits(1)
+        .says("in this run the route had no key");
     sandbox.bench("gate results/keyless --route m").exits(2).says("set ABSENT_KEY");
 }
 

@@ -1,0 +1,11 @@
+//! Exact dollars, dated prices and token counts. Knows nothing of files or the network.
+
+mod price;
+#[cfg(test)]
+mod tests;
+mod usage;
+mod usd;
+
+pub use price::{Price, Prices};
+pub use usage::Usage;
+pub use usd::Usd;
