@@ -11,6 +11,7 @@
 #
 #   EDITION     an edition's name or file
 #   BUDGET      the most that one run may spend, in dollars
+#   ROUTES      the routes to run, each of which must have its key; by default all that have one
 #   REFERENCE   the name of the run to gate against; none by default
 #   FLOORS      floors for the gate, such as "point_hit=0.8 recall=0.7"; none by default
 set -euo pipefail
@@ -39,7 +40,8 @@ new_name() {
     local day name number=1
     day=$(date -u +%F)
     name=$day
-    while [[ -e $history/results/$name ]]; do
+    # A job that failed before it asked has a name, and no folder yet.
+    while [[ -e $history/results/$name ]] || grep -qrsxF "$name" "${unfinished%/*}"; do
         name=$day-$((++number))
     done
     echo "$name"
@@ -47,11 +49,21 @@ new_name() {
 
 step_run() {
     : "${EDITION:?name the edition to run}" "${BUDGET:?give the most that a run may spend, in dollars}"
-    local name status=0
+    local name route routes options=() status=0
+    if [[ -n ${REFERENCE:-} && ! -f $history/results/$REFERENCE/run.json ]]; then
+        echo "error: REFERENCE is $REFERENCE, and no run in $history/results has that name" >&2
+        echo "hint: leave it empty until there is a run to hold others to" >&2
+        exit 2
+    fi
+    read -ra routes <<<"${ROUTES:-}"
+    for route in ${routes[@]+"${routes[@]}"}; do
+        options+=(--route "$route")
+    done
     if [[ -f $unfinished ]]; then name=$(<"$unfinished"); else name=$(new_name); fi
     mkdir -p "${unfinished%/*}"
     echo "$name" >"$unfinished"
-    bench run --edition "$EDITION" --name "$name" --out "$history" --budget "$BUDGET" --no-report || status=$?
+    bench run --edition "$EDITION" --name "$name" --out "$history" --budget "$BUDGET" --no-report \
+        ${options[@]+"${options[@]}"} || status=$?
     # Exit 3 is a run that ended with trials missing. It is published, and the gate judges it.
     if ((status != 0 && status != 3)); then
         exit "$status"

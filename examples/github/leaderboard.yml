@@ -10,6 +10,8 @@ on:
 env:
   EDITION: pilot
   BUDGET: "5"
+  # Name your models here, so that a missing secret fails the job. Empty, all that have a key run.
+  ROUTES: ""
   # The name of the run to hold later ones to, such as 2026-08-17. Unset, only floors apply.
   REFERENCE: ${{ vars.BENCH_REFERENCE }}
   FLOORS: ""

@@ -84,6 +84,7 @@ fn each_job_is_a_new_run_and_only_an_interrupted_one_resumes() {
     sandbox.write("e.toml", sandbox.read("e.toml") + "concurrency = 1\n");
 
     let first = Job { sandbox: &sandbox, dir: "first", id: 1, reference: "" }.start();
+    Ran::from(first.command("run").env("REFERENCE", "typo").output().unwrap()).exits(2).says("no run in");
     first.steps("run save site gate").exits(0);
     assert!(
         first.read("summary.md").contains("Gate passed")
@@ -108,7 +109,11 @@ fn each_job_is_a_new_run_and_only_an_interrupted_one_resumes() {
     lost.steps("save").exits(0);
 
     let next = Job { sandbox: &sandbox, dir: "next", id: 3, reference }.start();
+    // A job that fails before it asks keeps its name to itself.
+    let failing = next.command("run").envs([("GITHUB_RUN_ID", "4"), ("ROUTES", "m gone")]).output().unwrap();
+    Ran::from(failing).exits(2).says("unknown route `gone`");
     next.steps("run save").exits(0);
+    assert!(!next.finished().contains(&next.read("leaderboard/history/unfinished/4").trim().into()));
     assert_eq!(server.count(), 24 + 11 + 24);
 
     let again = Job { sandbox: &sandbox, dir: "again", id: 2, reference }.start();
