@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the Rust, Python, shell and workflow files, installing the checkers that are missing.
+# Checks the Rust, Python, shell and workflow files and the dependencies, installing the checkers that are missing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
@@ -16,14 +16,17 @@ git ls-files -z '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sourc
 git ls-files -z '*.py' | xargs -0 "$cache/lint/bin/mypy"
 "$cache/lint/bin/kubernetes-validate" --strict examples/shards/kubernetes.yaml
 
-# This comes from conda-forge, and is passed over where nothing can install from there.
-checkers="$cache/checkers"
-if [[ ! -x $checkers/bin/actionlint ]] && has micromamba; then
-    micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$checkers" actionlint
+# These come from conda-forge, and are passed over where nothing can install from there.
+checkers=(actionlint cargo-deny cargo-machete)
+PATH="$PATH:$cache/checkers/bin"
+has_checkers() { for checker in "${checkers[@]}"; do has "$checker" || return; done; }
+if ! has_checkers && has micromamba; then
+    micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$cache/checkers" "${checkers[@]}"
 fi
-PATH="$PATH:$checkers/bin"
-if has actionlint; then
+if has_checkers; then
     git ls-files -z '*.yml' | xargs -0 actionlint
+    cargo deny --locked check licenses sources bans
+    cargo-machete
 else
-    echo "warning: the workflows are not checked: install actionlint or micromamba" >&2
+    echo "warning: workflows and dependencies are not checked: install micromamba, or ${checkers[*]}" >&2
 fi
