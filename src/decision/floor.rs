@@ -152,6 +152,12 @@ mod tests {
     }
 
     #[test]
+    fn a_refusal_says_what_to_use_instead() {
+        assert!("false_positive_rate=0".parse::<Floor>().unwrap_err().contains("specificity"));
+        assert_eq!(metrics([TrackName::Task; 2].into_iter()), ["success", "valid_rate"]);
+    }
+
+    #[test]
     fn a_sum_that_rounds_below_its_floor_meets_it() {
         let floor: Floor = "balanced_accuracy=0.8".parse().unwrap();
         assert!(floor.is_met_by(0.7 + 0.1) && !floor.is_met_by(0.799_999));

@@ -7,6 +7,8 @@ pub mod gate;
 mod pairing;
 pub mod pick;
 mod setup;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 

@@ -191,6 +191,9 @@ mod tests {
         );
         // 70 and 98 are 2.5 and 3.5 times the factor.
         check(|size| usual.qwen(size), &[([70, 98], [56, 112])]);
+        // An area that is just at a limit stays.
+        check(|size| usual.qwen(size), &[([50, 60], [56, 56])]);
+        check(|size| Resize { max_pixels: 112 * 112, ..usual }.qwen(size), &[([105, 120], [112, 112])]);
         let capped = Resize { factor: 32, max_pixels: 1_003_520, ..usual };
         check(
             |size| capped.qwen(size),
@@ -205,6 +208,22 @@ mod tests {
         check(|size| Resize::default().anthropic(size), &standard);
         let high = Resize { max_edge: 2576, max_tokens: 4784, ..Resize::default() };
         check(|size| high.anthropic(size), &[([3840, 2160], [2576, 1449]), ([1920, 1080], [1920, 1080])]);
+    }
+
+    #[test]
+    fn anthropics_longest_side_is_counted_in_whole_patches() {
+        check(
+            |size| Resize { max_edge: 1000, ..Resize::default() }.anthropic(size),
+            &[([2000, 500], [980, 245])],
+        );
+    }
+
+    #[test]
+    fn a_convention_is_named_as_it_is_written() {
+        for &convention in Convention::value_variants() {
+            assert_eq!(serde_json::json!(convention), convention.name());
+            assert_eq!(convention.y_first(), convention.name().ends_with("yx"));
+        }
     }
 
     proptest! {

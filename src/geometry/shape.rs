@@ -251,6 +251,7 @@ mod tests {
             [10.0, 30.0],
             [39.0, 33.0],
             [21.0, 33.0],
+            [10.0 - 1e-10, 30.0],
         ] {
             assert!(notched.contains(inside.into()), "{inside:?}");
         }
@@ -274,13 +275,13 @@ mod tests {
         let rect = Rect::from([100.0, 100.0, 200.0, 300.0]);
         let far = point(215.0, 20.0);
         assert_eq!(rect.nearest(far).distance(far, Size::new(2000, 500)), 50.0);
-        assert_eq!(rect.centre(), point(150.0, 200.0));
+        assert_eq!(<[f64; 2]>::from(rect.centre()), [150.0, 200.0]);
     }
 
     #[test]
     fn a_cap_keeps_the_shape_and_never_enlarges() {
         let size = Size::new(1440, 900);
-        assert_eq!(size.capped(Some(720), None), Size::new(720, 450));
+        assert_eq!(size.capped(Some(720), None).to_string(), "720×450");
         assert_eq!(size.capped(None, Some(360 * 225)), Size::new(360, 225));
         assert_eq!(size.capped(Some(4000), Some(1 << 30)), size);
     }

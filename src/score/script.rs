@@ -35,6 +35,34 @@ pub fn fails(cause: &str) -> Value {
     json!({"fault": {"cause": cause, "message": "no luck"}})
 }
 
+/// Twenty cases, of which the first so many are hit.
+pub fn hits(count: usize) -> String {
+    (0..20).map(|case| if case < count { "1" } else { "0" }).collect::<Vec<_>>().join(" ")
+}
+
+pub fn targets(count: usize) -> Script {
+    Script::new(vec![target(); count])
+}
+
+/// 1,000 marked answers cost this many dollars.
+pub fn priced(dollars: u32) -> String {
+    format!("price = {{ input = {dollars}, output = 0 }}")
+}
+
+/// The values at these paths, parted by spaces as the paths are.
+pub fn at(value: &Value, paths: &str) -> String {
+    let shown = |path: &str| match value.pointer(&format!("/{path}")) {
+        Some(Value::String(text)) => text.clone(),
+        Some(Value::Number(number)) => crate::stats::to_decimals(number.as_f64().unwrap(), 6).to_string(),
+        found => found.map_or("-".into(), Value::to_string),
+    };
+    paths.split(' ').map(shown).collect::<Vec<_>>().join(" ")
+}
+
+pub fn each(list: &Value, paths: &str) -> Vec<String> {
+    list.as_array().unwrap().iter().map(|item| at(item, paths)).collect()
+}
+
 impl Script {
     /// Cases are named by their place, each is a scene, and all are on one screen of 2000×500.
     pub fn new(cases: impl IntoIterator<Item = Value>) -> Self {

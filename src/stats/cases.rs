@@ -86,7 +86,7 @@ impl Spread {
             spread.by_scene += scene_residual * scene_residual;
             spread.scenes += 1;
         }
-        (spread.scenes > 0).then_some(spread)
+        Some(spread)
     }
 
     pub fn mean(&self) -> f64 {

@@ -123,6 +123,11 @@ fn corrections_quantiles_and_critical_values_agree() {
 }
 
 #[test]
+fn a_sum_loses_its_rounding_error() {
+    assert_eq!([to_decimals(0.1 + 0.2, 6), to_decimals(2.0 / 3.0, 3)], [0.3, 0.667]);
+}
+
+#[test]
 fn all_against_none_on_six_scenes_survives_the_correction() {
     let corrected_p = |right: &str, wrong: &str, classes: u8, routes: usize| {
         let found = difference(&scenes(&[(right, 6)]), &scenes(&[(wrong, 6)]), classes).unwrap();
@@ -141,6 +146,17 @@ fn one_scene_settles_nothing() {
 }
 
 #[test]
+fn a_class_on_one_scene_does_not_hide_how_the_other_clusters() {
+    let more = |first: &str, second: &str| {
+        let [first, second] =
+            [("*1 ", first), ("*0 ", second)].map(|(one, other)| row(&(one.repeat(8) + other)));
+        difference(&first, &second, 2).unwrap().more_cases_to_settle(LEVEL).unwrap()
+    };
+    let clustered = more("1 1 1 1|1 1 1 1|1 1 1 1|0 0 0 0", "0 0 0 0|0 0 0 0|0 0 0 0|1 1 1 1");
+    assert!(clustered > more("1 1 1 0|1 1 1 0|1 1 1 0|1 1 1 0", "0 0 0 1|0 0 0 1|0 0 0 1|0 0 0 1"));
+}
+
+#[test]
 fn only_shared_cases_are_paired() {
     let (mut first, mut second) = (row("1 1 1|1 1 1|1 1 1"), row("0 0 1|1 0 1|0 1 1"));
     first.retain(|seen| ![0, 1, 8].contains(&seen.case));
@@ -151,9 +167,10 @@ fn only_shared_cases_are_paired() {
 
 #[test]
 fn an_empty_class_is_unknown_and_a_further_one_is_left_out() {
-    assert_eq!(estimate(&[], 1), None);
+    assert_eq!((mean(&[], 1), estimate(&[], 1)), (None, None));
     assert_eq!(estimate(&row("1|0"), 2), None);
     assert_eq!(difference(&row("1|0"), &[], 1), None);
+    assert_eq!(difference(&row("1|0"), &row("0|0"), 2), None);
     assert_eq!(quantile(&[], 0.5), None);
     assert_eq!(difference(&row("1|1|*1"), &row("0|1|*0"), 1), difference(&row("1|1"), &row("0|1"), 1));
 }

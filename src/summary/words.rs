@@ -86,6 +86,15 @@ mod tests {
     }
 
     #[test]
+    fn differences_are_in_points() {
+        let row = |value| [crate::stats::Observation { scene: 0, case: 0, class: 0, value }];
+        let difference = crate::stats::difference(&row(0.25), &row(0.5), 1).unwrap();
+        assert_eq!(change(&difference), "-25.0 points (95% interval -100.0 to +100.0)");
+        assert_eq!(points(-0.042), "4.2 points");
+        assert_eq!([0.0009, 0.001, 0.0314].map(p_value), ["p < 0.001", "p = 0.001", "p = 0.031"]);
+    }
+
+    #[test]
     fn a_guess_has_two_digits() {
         let shown = [1, 99, 101, 1201].map(more_cases);
         assert_eq!(shown, ["1 more case", "99 more cases", "110 more cases", "1300 more cases"]);

@@ -52,6 +52,8 @@ mod tests {
             (json!(125), json!("1,25")),
             (json!(7), json!("It is 7")),
             (json!([1, 2]), json!([2, 1])),
+            (json!([1]), json!("[1]")),
+            (json!({"a": 1}), json!({"b": 1})),
             (json!({"a": 1}), json!({"a": 1, "b": 2})),
         ] {
             assert!(!same(&a, &b), "{a} {b}");

@@ -155,14 +155,15 @@ fn what_the_plan_no_longer_holds_is_priced_anew_only_for_the_same_model() {
         repeat: 1,
         request: Digest::of(""),
     };
-    let mut history = History::default();
-    for (route, case, model) in [("gone", "1", "m"), ("a", "1", "m"), ("a", "2", "m"), ("a", "3", "earlier")]
-    {
-        history.add(&trial(route, case), reply(model, ""));
-    }
+    let lines =
+        [("gone", "1", "m"), ("a", "1", "m"), ("a", "2", "m"), ("a", "3", "m"), ("a", "4", "earlier")]
+            .map(|(route, case, model)| reply(model, "").to_line(&trial(route, case)).unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(JOURNAL_FILE), lines.concat()).unwrap();
+    let mut history = History::read(folder.path()).unwrap();
     assert!(history.has_route("gone") && !history.has_route("b"));
     assert!(history.has(&trial("a", "1")));
     assert_eq!(history.take(&trial("a", "1")).attempts().count(), 1);
     assert!(!history.has(&trial("a", "1")));
-    assert_eq!(history.rest(&[RouteInfo::new("a", &route())]), (3, bill("17", false, "0")));
+    assert_eq!(history.rest(&[RouteInfo::new("a", &route())]), (4, bill("20", false, "0")));
 }

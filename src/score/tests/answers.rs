@@ -122,6 +122,7 @@ fn numbers_are_read_in_the_routes_convention() {
     assert!(is_hit("coordinates = 'pixels'\nmax_image_side = 1000", |_| {}, &point(110, 70)));
     assert!(is_hit("coordinates = 'grid-yx'\nreader = 'bare'", |_| {}, "(280, 110)"));
     assert!(is_hit("reader = 'gemini'", |_| {}, "[280, 110]"));
+    assert!(is_hit("reader = 'gemini'", |run| run.info.routes[0].predictions = true, "x=110, y=280"));
     assert!(is_hit(y_first, |_| {}, &point(110, 280)));
     assert!(is_hit(y_first, |run| run.info.routes[0].predictions = true, &swapped));
 

@@ -1,6 +1,7 @@
 //! Answers, and the scores that the method gives them.
 
 mod answers;
+mod diagnosis;
 mod revising;
 mod tasks;
 mod trials;

@@ -42,6 +42,12 @@ fn corrected_truth_is_adopted_only_for_the_same_question() {
     fn screen(run: &mut Run) -> &mut crate::corpus::Screen {
         run.corpus.manifest.screens.get_mut("s.png").unwrap()
     }
+    let renamed = |_: &mut Run, corrected: &mut Run| {
+        let same_picture = screen(corrected).clone();
+        corrected.corpus.manifest.screens.insert("t.png".into(), same_picture);
+        corrected.corpus.cases[0].screen = "t.png".into();
+    };
+    assert_eq!(adopt(&same, renamed), adopt(&same, |_, _| {}));
     let repainted = |run: &mut Run, corrected: &mut Run| {
         (screen(run).sha256, screen(corrected).sha256) = (Some(Digest::of("a")), Some(Digest::of("b")));
     };

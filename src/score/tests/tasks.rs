@@ -88,6 +88,7 @@ fn time_and_tokens_are_summed_over_the_last_go() {
     let trial = &scored.rows[0].trials[0];
     assert_eq!((trial.latency_s, trial.task_seconds()), (Some(0.6), Some(1.1)));
     assert_eq!(trial.usage, Some(Usage { input: 60, output: 6, ..Usage::default() }));
+    assert!(trial.verdict.as_ref().unwrap().lenient_correct);
     let conduct = trial.verdict.as_ref().unwrap().conduct.as_ref().unwrap();
     assert_eq!((conduct.steps, conduct.actions, conduct.refused), (6, 3, 1));
 }
@@ -102,5 +103,8 @@ fn a_go_without_an_end_has_no_verdict() {
         ["correct: 1 0 - - 1"]
     );
     let text_alone = task(json!({}), Value::Null).attempts([says("Done.")]).scored();
-    assert!(!text_alone.rows[0].trials[0].verdict.as_ref().unwrap().lenient_correct);
+    let trial = &text_alone.rows[0].trials[0];
+    assert!(
+        trial.outcome == crate::score::Outcome::Invalid && !trial.verdict.as_ref().unwrap().lenient_correct
+    );
 }

@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::judged;
-use crate::geometry::Convention;
 use crate::score::script::{HIT, Script, fails, says, target, with};
 use crate::score::{BATCH, Outcome};
 
@@ -53,15 +52,14 @@ fn a_row_longer_than_a_batch_keeps_its_order() {
 }
 
 #[test]
-fn only_a_models_grounding_is_diagnosed() {
-    let diagnosis = |settings: &str| {
-        let places = || (0..8).map(|step| [100 + 40 * step, 900 - 100 * step]);
-        let cases = places().map(|[x, y]| with(target(), json!({"box": [x - 9, y - 9, x + 9, y + 9]})));
-        let in_pixels = places().map(|[x, y]| json!({"point": {"x": 2 * x, "y": y / 2}, "box": null}));
-        let script = Script::new(cases).route("m", settings);
-        script.attempts(in_pixels.map(|answer| says(&answer.to_string()))).scored().rows.remove(0).diagnosis
+fn a_verdict_keeps_the_place_that_was_named() {
+    let verdict = |case, answer: serde_json::Value| {
+        let mut scored = Script::new([case]).route("m", "").attempts([says(&answer.to_string())]).scored();
+        scored.rows.remove(0).trials.remove(0).verdict.unwrap()
     };
-    let found = diagnosis("").unwrap();
-    assert_eq!((found.convention, found.point_hit), (Some(Convention::Pixels), 1.0));
-    assert_eq!(diagnosis("baseline = 'chance'"), None);
+    let region = json!({"x_min": 1, "y_min": 2, "x_max": 3, "y_max": 4});
+    let defect =
+        verdict(json!({"track": "defect"}), json!({"defect": true, "category": null, "region": region}));
+    let popup = verdict(json!({"track": "popup"}), json!({"blocked": true, "point": {"x": 5, "y": 6}}));
+    assert_eq!(json!([defect.rect, popup.point]), json!([[1.0, 2.0, 3.0, 4.0], [5.0, 6.0]]));
 }

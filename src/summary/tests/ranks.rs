@@ -3,11 +3,6 @@
 use super::*;
 use crate::score::script::with;
 
-/// Twenty cases, of which the first so many are hit.
-fn hits(count: usize) -> String {
-    (0..20).map(|case| if case < count { "1" } else { "0" }).collect::<Vec<_>>().join(" ")
-}
-
 #[test]
 fn a_rank_is_the_range_that_the_paired_tests_leave() {
     let routes =

@@ -26,6 +26,8 @@ fn a_trial_without_an_answer_is_in_no_figure_but_the_worst_and_the_best_case() {
         "true true null null"
     );
     assert_eq!(at(&row(1.0, "!"), "comparable admitted metrics"), "false false {}");
+    let empty_shard = targets(1).route("m", "").change(|run| run.info.shard = "1/2".parse().ok());
+    assert_eq!(at(&summary(empty_shard), "rows/0/planned rows/0/comparable"), "0 false");
 
     let scored = targets(4).route("m", "").marks("1 0 ! .").scored();
     let valid_rate = &crate::track::of(scored.rows[0].track).metrics()[3];
@@ -110,7 +112,7 @@ fn repeats_give_stability() {
         format!("4 0.833333 0.5 {scatter}")
     );
     let mostly = summary(targets(3).route("m", "").marks("11 11 01"));
-    assert_eq!(at(&mostly, "rows/0/stability/always_right"), "0.666667");
+    assert_eq!(at(&mostly["rows"][0]["stability"], "always_right scatter_px"), format!("0.666667 {scatter}"));
     assert_eq!(at(&summary(targets(1).route("m", "").marks("1")), "rows/0/stability"), "null");
 }
 

@@ -64,6 +64,10 @@ fn qwen() {
                 "<tool_call>\n{\"name\": \"computer_use\", \"arguments\": {\"coordinate\": [12, 34]}}\n</tool_call>",
                 POINT,
             ),
+            (
+                "{\"point_2d\": [12, 34], \"bbox_2d\": [10, 20, 30, 60]}",
+                "[12.0, 34.0] [10.0, 20.0, 30.0, 60.0]",
+            ),
             ("<parameter=coordinate>\n[12, 34]\n</parameter>", POINT),
             (
                 "<grounding_think>coordinate: [1,2]</grounding_think>\n<answer>\n{\"coordinate\":[12,34]}}\n</answer>",
@@ -113,6 +117,7 @@ fn molmo() {
             ("<points coords=\"1 012 034\">tab</points>", POINT),
             ("There are none.", NOT_THERE),
             ("<points coords=\"1 1\">tab</points>", NOT_VALID),
+            ("<points coords=\"1 1 012 034 2\">tab</points>", NOT_VALID),
         ],
     );
 }
@@ -132,6 +137,7 @@ fn bare() {
             ("[[10, 20], [30, 60]]", BOX),
             ("{\"point\": null, \"box\": null}", NOT_THERE),
             ("(1, 2, 3)", NOT_VALID),
+            ("1, 2, 3", NOT_VALID),
             ("Step 1, 2 items", NOT_VALID),
         ],
     );
