@@ -12,6 +12,7 @@ use super::{Exit, Output, output};
 use crate::browser::{Theme, View, Viewport};
 use crate::capture::live::{self, Job, Steps, StorageState};
 use crate::capture::{EDITION_FILE, MOST_DEFECTS, Outcome, Progress, SHEET_FILE};
+use crate::route::Keys;
 use crate::text::count;
 
 /// Make a labelled corpus from your own pages, with Chromium
@@ -73,11 +74,12 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
             }
         }
     }
+    let steps = |file| Steps::read(file, &Keys::load(Path::new(".env"), &[])?);
     let job = Job {
         pages: live::sources(&args.pages)?,
         views,
         storage: args.storage_state.as_deref().map(StorageState::read).transpose()?.unwrap_or_default(),
-        steps: args.steps.as_deref().map(Steps::read).transpose()?.unwrap_or_default(),
+        steps: args.steps.as_deref().map(steps).transpose()?.unwrap_or_default(),
         hide: args.hide,
         mask: args.mask,
         targets: args.targets,

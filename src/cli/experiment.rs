@@ -7,10 +7,11 @@ use anyhow::Result;
 
 use super::folders::run_dir;
 use super::interrupt::until_interrupted;
-use super::output::note;
+use super::output::{note, warn};
 use crate::capture::{self, Recipe};
 use crate::corpus::{Corpus, TrackName};
 use crate::edition::{CorpusSource, Edition, Selection, Shard};
+use crate::error::some_of;
 use crate::money::Usd;
 use crate::route::Keys;
 use crate::run::Options;
@@ -30,7 +31,12 @@ pub struct RouteArgs {
 
 impl RouteArgs {
     pub fn edition(&self) -> Result<Edition> {
-        Edition::load(&self.edition)
+        let edition = Edition::load(&self.edition)?;
+        if !edition.unlisted.is_empty() {
+            let names = some_of(&edition.unlisted, 5);
+            warn(&format!("defined, and not asked until added to the edition's list `routes`: {names}"));
+        }
+        Ok(edition)
     }
 
     pub fn keys(&self) -> Result<Keys> {

@@ -13,6 +13,7 @@ use crate::import::starter::{Starter, Written};
 use crate::import::{self, Imported, Job};
 use crate::text::count;
 
+const MOST_SKIPS_SHOWN: usize = 10;
 /// How often a log gets a line of progress.
 const PLAIN_INTERVAL: Duration = Duration::from_secs(2);
 
@@ -33,7 +34,10 @@ pub fn run(Args { job, starter }: Args, output: Output) -> Result<Exit> {
     let step = move |total| progress.lock().into_iter().for_each(|mut progress| progress.step(total as u64));
     let imported = import::import(&job, &step)?;
     drop(step);
-    imported.skipped.iter().for_each(|fault| warn(&format!("skipped {fault}")));
+    imported.skipped.iter().take(MOST_SKIPS_SHOWN).for_each(|fault| warn(&format!("skipped {fault}")));
+    if imported.skipped.len() > MOST_SKIPS_SHOWN {
+        warn(&format!("skipped {} more; corpus.json lists all", imported.skipped.len() - MOST_SKIPS_SHOWN));
+    }
     imported.warnings.iter().for_each(|warning| warn(warning));
     let dir = job.out.display();
     let next = match starter.write(&job.out, &imported)? {

@@ -9,14 +9,16 @@ use super::output::note;
 use super::{Exit, Output};
 use crate::corpus::TrackName;
 use crate::error::{hinted, unknown};
-use crate::export::table::{self, Format, Table};
+use crate::export::table::{self, Extras, Format, Table};
 use crate::score::Scored;
 use crate::summary::{Sample, Summary, breakdown};
-use crate::track::{self, Metric};
+use crate::track;
 
 /// Break scores down by tag, as a table for a paper
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  bench table results/pro --by group,ui_type --format latex")]
+#[command(
+    after_help = "Example:\n  bench table results/pro --by group,ui_type --intervals --cost --format latex"
+)]
 pub struct Args {
     /// The folders of one or more runs
     #[arg(required = true, value_name = "RUN_DIR")]
@@ -29,9 +31,11 @@ pub struct Args {
     /// Only this track [default: each one that has the tags and the metric]
     #[arg(long)]
     track: Option<TrackName>,
-    /// A column of leaderboard.csv, such as mean_iou [default: the track's primary metric]
-    #[arg(long, value_name = "NAME")]
-    metric: Option<String>,
+    /// Accuracy or IoU columns of leaderboard.csv, a table for each [default: the track's primary metric]
+    #[arg(long = "metric", value_name = "NAME", value_delimiter = ',')]
+    metrics: Vec<String>,
+    #[command(flatten)]
+    extras: Extras,
 }
 
 pub fn run(args: Args, output: Output) -> Result<Exit> {
@@ -51,25 +55,26 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         summary.notes.iter().for_each(|remark| note(&format!("note: {remark}")));
         super::output::caveats(&summary);
         for row in &summary.rows {
-            let Some(table) = tables.get_mut(&row.track) else { continue };
             let has_route =
                 |other: &&Scored| other.run.info.routes.iter().any(|route| route.name == row.route);
             let name = match runs.iter().filter(has_route).count() {
                 1 => row.route.clone(),
                 _ => format!("{} ({})", row.route, summary.run),
             };
-            table.add(name, row, breakdown::by(&sample, &scored.rows[row.index], &args.by));
+            for table in tables.iter_mut().filter(|table| table.track == row.track) {
+                let groups = breakdown::by(&sample, &scored.rows[row.index], &args.by);
+                table.add(name.clone(), &scored.run, row, groups);
+            }
         }
     }
-    let tables: Vec<Table> = tables.into_values().collect();
     let text = table::render(&tables, args.format)?;
     output.result(&tables, || text)?;
     Ok(Exit::Done)
 }
 
 impl Args {
-    /// An empty table for each track that has the tags and the metric.
-    fn tables(&self, tags: &BTreeMap<TrackName, BTreeSet<String>>) -> Result<BTreeMap<TrackName, Table>> {
+    /// An empty table for each metric, on each track that has it and the tags.
+    fn tables(&self, tags: &BTreeMap<TrackName, BTreeSet<String>>) -> Result<Vec<Table>> {
         let all_tags: BTreeSet<&str> = tags.values().flatten().map(String::as_str).collect();
         if let Some(tag) = self.by.iter().find(|tag| !tags.is_empty() && !all_tags.contains(tag.as_str())) {
             return Err(unknown("tag", tag, all_tags));
@@ -77,18 +82,21 @@ impl Args {
         let all_metrics: BTreeSet<&str> =
             tags.keys().flat_map(|&name| track::of(name).metrics()).map(|metric| metric.name).collect();
         if let Some(name) =
-            self.metric.as_deref().filter(|name| !tags.is_empty() && !all_metrics.contains(name))
+            self.metrics.iter().find(|name| !tags.is_empty() && !all_metrics.contains(name.as_str()))
         {
+            if name.starts_with("cost") {
+                return Err(hinted(format!("{name} is no metric"), "add --cost for a column of costs"));
+            }
             return Err(unknown("metric", name, all_metrics));
         }
-        let is_chosen = |metric: &&Metric| self.metric.as_ref().is_none_or(|name| name == metric.name);
-        let tagged = tags.iter().filter(|(_, known)| self.by.iter().all(|tag| known.contains(tag)));
-        let tables: BTreeMap<_, _> = tagged
-            .filter_map(|(&name, _)| {
-                let metric = track::of(name).metrics().iter().find(is_chosen)?;
-                Some((name, Table::new(name, metric, &self.by)))
-            })
-            .collect();
+        let mut tables = Vec::new();
+        for (&track, _) in tags.iter().filter(|(_, known)| self.by.iter().all(|tag| known.contains(tag))) {
+            let metrics = track::of(track).metrics();
+            let named =
+                self.metrics.iter().filter_map(|name| metrics.iter().find(|metric| metric.name == name));
+            let chosen = named.chain(metrics.first().filter(|_| self.metrics.is_empty()));
+            tables.extend(chosen.map(|metric| Table::new(track, metric, &self.by, self.extras)));
+        }
         if tables.is_empty() {
             return Err(hinted(
                 "no track of the run has all that is asked for",

@@ -71,6 +71,8 @@ pub struct Edition {
     pub tracks: Option<Vec<TrackName>>,
     /// Checked, with their prompts read in, in the edition's order.
     pub routes: Vec<(String, Route)>,
+    /// Routes that the file defines, and neither lists nor extends.
+    pub unlisted: Vec<String>,
     pub repeats: u32,
     pub budget: Option<Usd>,
     pub allow_failed: f64,
@@ -129,6 +131,7 @@ impl Edition {
         Ok(Self {
             name: file.name.clone().unwrap_or(stem.into()),
             routes: routes::resolve(&file, &source)?,
+            unlisted: routes::unlisted(&file),
             description: file.description,
             corpus: file.corpus,
             tracks: file.tracks,

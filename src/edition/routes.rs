@@ -84,6 +84,14 @@ pub(super) fn resolve(file: &EditionFile, edition: &Source) -> Result<Vec<(Strin
     Ok(routes)
 }
 
+pub(super) fn unlisted(file: &EditionFile) -> Vec<String> {
+    let is_used = |name: &String| {
+        file.routes.as_ref().is_none_or(|listed| listed.contains(name))
+            || file.route.values().any(|route| route.extends.as_ref() == Some(name))
+    };
+    file.route.keys().filter(|name| !is_used(name)).cloned().collect()
+}
+
 /// The built-in routes, and over them those in a `routes.toml` near the user or the edition.
 fn route_files(edition_dir: &Path) -> Result<Vec<Source>> {
     let mut sources = vec![Source::built_in("routes.toml").context("the built-in routes are missing")?];

@@ -37,9 +37,15 @@ pub struct Pictures {
 }
 
 impl Pictures {
-    pub fn find(job: &Job, file: &Path, sheet: &Sheet) -> Result<Self> {
+    pub fn folder_near(file: &Path, sheet: &Sheet) -> Option<PathBuf> {
+        sources::image_folder(file, &names(sheet))
+    }
+
+    /// `elsewhere` is the folder that another file's pictures are in.
+    pub fn find(job: &Job, file: &Path, sheet: &Sheet, elsewhere: Option<&Path>) -> Result<Self> {
         let names = names(sheet);
-        let folder = job.images.clone().or_else(|| sources::image_folder(file, &names));
+        let elsewhere = elsewhere.filter(|_| job.sizes.is_none()).map(Path::to_owned);
+        let folder = job.images.clone().or_else(|| Self::folder_near(file, sheet)).or(elsewhere);
         let sizes = match (&job.sizes, &folder) {
             (None, Some(_)) => BTreeMap::new(),
             (given, _) => sources::sizes(given.as_deref(), file)?,

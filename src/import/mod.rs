@@ -70,15 +70,20 @@ pub fn import(job: &Job, progress: OnProgress) -> Result<Imported> {
     let staging = Staging::open(&job.out)?;
     let mut screens = Screens::new(&staging.dir);
     let mut categories = Categories::new(&job.category);
-    let mut read = Vec::new();
-    for file in &files {
+    let mut sheets = Vec::new();
+    for file in files.iter().map(|file| file.as_path()) {
         let rows = read_rows(job, file, &mut screens, progress)?;
         let sheet = match job.format.benchmark() {
             Some(benchmark) => benchmark::read(job.format, &benchmark, &rows, &mut warnings)?,
             None => table::read(&job.mapping, &rows, &mut categories, &mut warnings)?,
         };
-        read.push((file, Pictures::find(job, file, &sheet)?, sheet));
+        sheets.push((file, sheet));
     }
+    // Where some files have their images, a file that has none is faulty and not merely without pictures.
+    let elsewhere = sheets.iter().find_map(|(file, sheet)| Pictures::folder_near(file, sheet));
+    let with_pictures =
+        |(file, sheet)| Ok((file, Pictures::find(job, file, &sheet, elsewhere.as_deref())?, sheet));
+    let read: Vec<(&Path, _, _)> = sheets.into_iter().map(with_pictures).collect::<Result<_>>()?;
     screens
         .add_files(read.iter().flat_map(|(_, pictures, sheet)| pictures.files(sheet)).collect(), progress)?;
     let mut gathered = Gathered::default();
@@ -91,14 +96,19 @@ pub fn import(job: &Job, progress: OnProgress) -> Result<Imported> {
 
     let Gathered { cases, screens, faults, .. } = gathered;
     let categories = categories.definitions(&cases, &mut warnings);
-    let manifest = Manifest { categories, screens, skipped: faults, ..job.manifest(&files) };
+    let mut manifest = Manifest { categories, screens, skipped: faults, ..job.manifest(&files) };
+    let whole = job.format.benchmark().filter(|whole| whole.cases != cases.len());
+    if let Some(whole) = whole.as_ref().filter(|whole| whole.title == manifest.name) {
+        // The name goes into every table and page, where it must not pass for the benchmark.
+        manifest.name += &format!(" ({} of {} cases)", cases.len(), whole.cases);
+    }
     corpus::write(&staging.dir, &manifest, &cases)?;
     if let Some(aside) = staging.commit()? {
         warnings.add("the cases that were there differ, and are kept aside", &aside);
     }
     let mut tracks = BTreeMap::new();
     cases.iter().for_each(|case| *tracks.entry(case.track).or_default() += 1);
-    let part = job.format.benchmark().filter(|whole| whole.cases != cases.len()).map(|whole| {
+    let part = whole.map(|whole| {
         format!(
             "{} has {} cases, and this corpus {}: its scores are not the benchmark's",
             whole.title,

@@ -1,7 +1,7 @@
 use jiff::civil::date;
 use proptest::prelude::*;
 
-use super::*;
+use super::{Prices, Usage, Usd};
 
 fn usd(text: &str) -> Usd {
     text.parse().unwrap()

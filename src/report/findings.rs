@@ -4,19 +4,31 @@ use serde_json::{Value, json};
 
 use super::Published;
 use crate::corpus::TrackName;
+use crate::summary::{Finding, Topic};
 
-/// Each track's first finding is its headline.
+/// Each track's first finding is its headline. Where that names no winner, the prices follow.
 pub fn headlines(run: &Published<'_>) -> Vec<Value> {
-    let headline = |(track, _)| Some(json!({ "track": track, "text": of(run, Some(track)).first()? }));
+    let headline = |(track, _)| {
+        let cost = sentences(run, |finding| finding.track == Some(track) && finding.topic == Topic::Cost);
+        Some(json!({ "track": track, "text": of(run, Some(track)).first()?, "cost": cost.first() }))
+    };
     run.summary.tracks().filter_map(headline).collect()
 }
 
 /// The findings about a track, or about the whole run.
 pub fn of(run: &Published<'_>, track: Option<TrackName>) -> Vec<Value> {
+    sentences(run, |finding| finding.track == track)
+}
+
+fn sentences(run: &Published<'_>, is_wanted: impl Fn(&&Finding) -> bool) -> Vec<Value> {
     let mut names: Vec<&str> = run.routes().iter().map(|route| &*route.name).collect();
     names.sort_by_key(|name| std::cmp::Reverse(name.len()));
-    let about = run.summary.findings.iter().filter(|finding| finding.track == track);
-    about.map(|finding| json!(pieces(&finding.text, &names))).collect()
+    run.summary
+        .findings
+        .iter()
+        .filter(is_wanted)
+        .map(|finding| json!(pieces(&finding.text, &names)))
+        .collect()
 }
 
 /// Cuts a sentence into pairs of plain text and the name that follows it. Longer names come first.

@@ -10,7 +10,7 @@ use super::board::Board;
 use super::format::{self, Figure, tenths};
 use super::pages::Pages;
 use super::{Published, findings, line, model, overview};
-use crate::summary::Row;
+use crate::summary::{Row, words};
 use crate::track;
 
 /// The first page draws the latest runs of the latest sets of cases; a route's page has all.
@@ -45,6 +45,9 @@ pub fn write(runs: &[Published<'_>], pages: &Pages<'_>) -> Result<()> {
     let listed = |run: &Published<'_>| json!({ "base": run.base, "run": overview::heading(run) });
     let (heading, listed): (_, Vec<Value>) =
         (overview::heading(latest), runs.iter().rev().map(listed).collect());
+    let routes: BTreeSet<&String> = entries.iter().map(|(_, row)| &row.route).collect();
+    let is_gone = |route: &&&String| latest.summary.rows.iter().all(|row| row.route != ***route);
+    let gone = words::list(routes.iter().filter(is_gone).copied());
     pages.write_first("index.html", &latest.base, "history.html", |detail| {
         let tracks = latest.summary.tracks().map(|(track, rows)| tables(track, rows, detail));
         json!({
@@ -52,6 +55,7 @@ pub fn write(runs: &[Published<'_>], pages: &Pages<'_>) -> Result<()> {
             "headlines": findings::headlines(latest),
             "findings": findings::of(latest, None),
             "notes": latest.summary.notes,
+            "gone": gone,
             "tracks": tracks.collect::<Vec<_>>(),
             "older_sets": sets.len() - recent.len(),
             "sets": recent,
@@ -59,7 +63,7 @@ pub fn write(runs: &[Published<'_>], pages: &Pages<'_>) -> Result<()> {
         })
     })?;
 
-    for route in entries.iter().map(|(_, row)| &row.route).collect::<BTreeSet<_>>() {
+    for route in routes {
         let own: Vec<Entry<'_>> = entries.iter().copied().filter(|(_, row)| row.route == *route).collect();
         let view = json!({
             "run": heading,

@@ -73,6 +73,8 @@ pub fn view(board: &Board<'_>) -> Option<Value> {
     // A baseline's milliseconds would leave every model at the slow end.
     let models = dots.iter().filter(|dot| !dot.row.is_baseline());
     let latencies = Span::of(models.filter_map(|dot| dot.row.operations.latency_median_s));
+    // The whole ramp stands for a doubling at least, so that a few milliseconds paint nothing slow.
+    let latencies = latencies.map(|Span(fastest, slowest)| Span(fastest, slowest.max(2.0 * fastest)));
     let about = |dot: &Dot<'_>| {
         let latency = dot.row.operations.latency_median_s;
         let slowness = latencies.zip(latency).filter(|_| !dot.row.is_baseline());

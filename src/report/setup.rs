@@ -65,7 +65,11 @@ fn fields(route: &Route) -> Map<String, Value> {
 fn spell(key: &str, value: &Value) -> String {
     match value {
         Value::Null => "default".into(),
-        _ if matches!(key, "prompt" | "system") => format!("own, {}", Digest::of(value.to_string()).short()),
+        Value::Object(templates) if matches!(key, "prompt" | "system") => {
+            let hash = |template: &Value| Digest::of(template.as_str().unwrap_or_default()).short();
+            let hashes: BTreeSet<String> = templates.values().map(hash).collect();
+            format!("own, {}", Vec::from_iter(hashes).join(", "))
+        }
         Value::String(text) => excerpt(text, 200),
         _ => excerpt(&value.to_string(), 200),
     }

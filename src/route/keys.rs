@@ -38,6 +38,7 @@ const HOMES: [(&str, &str); 20] = [
 const HIDDEN: &str = "[hidden]";
 
 /// The environment, and behind it a `.env` file. Not `Debug`, so that it cannot be printed.
+#[derive(Default)]
 pub struct Keys {
     from_file: HashMap<String, String>,
     allowed_hosts: Vec<String>,
@@ -65,6 +66,11 @@ impl Keys {
     fn get(&self, name: &str) -> Option<String> {
         let clean = |value: &str| Some(value.trim().to_owned()).filter(|value| !value.is_empty());
         std::env::var(name).ok().and_then(|value| clean(&value)).or_else(|| clean(self.from_file.get(name)?))
+    }
+
+    /// For a password, which unlike a key may begin or end with a space.
+    pub fn verbatim(&self, name: &str) -> Option<String> {
+        std::env::var(name).ok().filter(|value| !value.is_empty()).or_else(|| self.get(name))
     }
 
     /// The first variable that the route needs and that is not set.

@@ -20,6 +20,19 @@ pub async fn check(
     route: &Route,
     credentials: &Credentials,
 ) -> Option<(EndpointCheck, Duration)> {
+    let (mut check, round_trip) = ask(client, route, credentials).await?;
+    // The usual slip looks just like a server that has no model list.
+    if check.status == Some(404) && check.problem.is_none() && !route.base_url.ends_with("/v1") {
+        let likely = Route { base_url: format!("{}/v1", route.base_url), ..route.clone() };
+        if ask(client, &likely, credentials).await?.0.model_listed.is_some() {
+            check.problem = Some(format!("nothing answers at {}, and its /v1 lists models", route.base_url));
+            check.remedy = Some(format!("set `base_url` to {}", likely.base_url));
+        }
+    }
+    Some((check, round_trip))
+}
+
+async fn ask(client: &Client, route: &Route, credentials: &Credentials) -> Option<(EndpointCheck, Duration)> {
     let wire = route.protocol?;
     let (url, headers) = protocol::list_models(wire, route, credentials.key.as_deref()).ok()?;
     let began = Instant::now();

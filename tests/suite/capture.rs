@@ -10,7 +10,7 @@ use axum::routing::get;
 use serde_json::{Value, json};
 
 use crate::generate::assert_balanced;
-use crate::support::{Ran, Sandbox};
+use crate::support::Sandbox;
 
 const SHOP: &str = include_str!("pages/shop.html");
 const PASSWORD: &str = "correct-horse";
@@ -227,9 +227,8 @@ fn steps_log_in_and_nothing_private_reaches_the_corpus() {
         "capture {app}/account?key=in-the-query --steps steps.toml --mask .private --hide .ad --hide .typo --viewport 500x300 --out made"
     );
     sandbox.bench(&arguments).exits(2).says("steps.toml: [[login]] number 2: APP_PASSWORD is not set");
-    let output =
-        sandbox.command(&arguments.split(' ').collect::<Vec<_>>()).env("APP_PASSWORD", PASSWORD).output();
-    let ran = Ran::from(output.unwrap()).exits(0).says("`.typo` matched nothing");
+    sandbox.write(".env", format!("APP_PASSWORD='{PASSWORD}'"));
+    let ran = sandbox.bench(&arguments).exits(0).says("`.typo` matched nothing");
     assert!(sandbox.read("made/cases.jsonl").contains("Sign out"));
     let written = ["corpus.json", "cases.jsonl", "sheet.html", "edition.toml"]
         .map(|file| sandbox.read(&format!("made/{file}")));
@@ -248,7 +247,7 @@ fn a_storage_state_logs_in() {
     let ((_server, app), sandbox) = (serve(), Sandbox::new());
     let capture =
         |flags: &str| sandbox.bench(&format!("capture {app}/account --viewport 500x300 --defects 0 {flags}"));
-    capture("--out anonymous").exits(0).says("it led to a login form");
+    capture("--out anonymous").exits(2).says("it led to a login form");
     let cookie = json!({
         "name": "id", "value": SESSION, "domain": "127.0.0.1", "path": "/",
         "expires": -1, "httpOnly": true, "secure": false, "sameSite": "Lax",

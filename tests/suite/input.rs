@@ -74,6 +74,17 @@ fn a_faulty_edition_is_refused_with_its_line() {
 }
 
 #[test]
+fn a_route_that_is_defined_and_not_listed_is_named() {
+    let (sandbox, server, route) = set_up();
+    let others = server.route("forgotten", "openai-chat") + "[route.child]\nextends = \"m\"\n";
+    sandbox.edition("corpus", &format!("routes = [\"child\"]\n{route}{others}"));
+    sandbox
+        .bench("run --edition e.toml --no-report")
+        .exits(0)
+        .says("the edition's list `routes`: forgotten\n");
+}
+
+#[test]
 fn faulty_flags_are_refused() {
     let (sandbox, server, _) = set_up();
     refused(&sandbox, &server, "--route n", "unknown route `n`", "m");

@@ -99,6 +99,10 @@ fn doctor_gives_a_remedy_for_each_failure() {
     assert!(checks.iter().all(|check| check["remedy"].is_string() == (check["status"] == "failed")));
     assert!(servers.iter().all(|server| server.count() == 0));
     sandbox.bench("doctor --edition e.toml --route listed --route listless").exits(0).says("Chromium");
+    sandbox.write("e.toml", sandbox.read("e.toml").replace("/v1", ""));
+    let remedy = format!("set `base_url` to {}/v1", servers[0].origin);
+    sandbox.bench("doctor --edition e.toml --route listed").exits(1).says(&remedy);
+    sandbox.bench("doctor --edition e.toml --route listless").exits(0);
 }
 
 fn colour(request: &Request) -> &'static str {

@@ -92,6 +92,7 @@ pub async fn capture(job: &Job, out: &Path, progress: &dyn Fn(Progress)) -> Resu
             "open one in a browser; if it needs a login or more time, see --storage-state, --steps and --timeout",
         ));
     }
+    let skipped = failures.iter().chain(&warnings).cloned().collect();
     let idle = job.hide.iter().chain(&job.mask).filter(|selector| !matched.contains(*selector));
     warnings.extend(idle.map(|selector| format!("the selector `{selector}` matched nothing on any page")));
     let pages: Vec<&str> = job.pages.iter().map(|page| page.shown.as_str()).collect();
@@ -99,7 +100,7 @@ pub async fn capture(job: &Job, out: &Path, progress: &dyn Fn(Progress)) -> Resu
         source: Some(some_of(&pages, 20)),
         credit: Some("Labelled by `bench capture`, from the browser's layout.".into()),
         renderer: [("browser".into(), product)].into(),
-        skipped: failures.iter().chain(&warnings).cloned().collect(),
+        skipped,
         thresholds: Some(defects::thresholds(job.views[0].scale)),
         ..Manifest::new(staging.folder_name())
     };
@@ -122,9 +123,7 @@ impl Haul {
         place: &str,
         dir: &Path,
     ) -> Result<()> {
-        if visitor.open(page, view).await? {
-            self.warnings.push(format!("{place}: it led to a login form; see --storage-state and --steps"));
-        }
+        visitor.open(page, view).await?;
         let probe = Probe::attach(&visitor.tab).await?;
         let clean = probe.shot().await?;
         let pixels = Digest::of(clean.pixels.as_raw());

@@ -11,6 +11,7 @@ use serde_json::json;
 use crate::browser::{Button, Keystroke, Tab};
 use crate::capture::probe::Probe;
 use crate::error::hinted;
+use crate::route::Keys;
 use crate::text;
 
 /// The version of the steps file.
@@ -57,11 +58,12 @@ struct Reached {
 }
 
 impl Steps {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read(path: &Path, keys: &Keys) -> Result<Self> {
         let mut steps: Self = text::versioned_toml(path.display(), &text::read(path)?, FORMAT)?;
         for (list, steps) in [("login", &mut steps.login), ("step", &mut steps.step)] {
             for (number, step) in (1..).zip(steps) {
-                step.resolve().with_context(|| format!("{}: [[{list}]] number {number}", path.display()))?;
+                step.resolve(keys)
+                    .with_context(|| format!("{}: [[{list}]] number {number}", path.display()))?;
             }
         }
         Ok(steps)
@@ -77,7 +79,7 @@ impl Step {
         [&self.click, &self.fill, &self.wait_for, &self.scroll_to].into_iter().flatten().next()
     }
 
-    fn resolve(&mut self) -> Result<()> {
+    fn resolve(&mut self, keys: &Keys) -> Result<()> {
         let on_elements = [&self.click, &self.fill, &self.wait_for, &self.scroll_to].into_iter().flatten();
         if on_elements.count() + self.goto.iter().len() + self.press.iter().len() != 1 {
             return Err(hinted(
@@ -92,11 +94,9 @@ impl Step {
             ));
         }
         if let Some(name) = &self.env {
-            let value = std::env::var(name).ok().filter(|value| !value.is_empty());
-            self.text = Some(
-                value
-                    .ok_or_else(|| hinted(format!("{name} is not set"), "set it to what should be typed"))?,
-            );
+            let remedy = "set it to what should be typed, in the environment or in .env";
+            self.text =
+                Some(keys.verbatim(name).ok_or_else(|| hinted(format!("{name} is not set"), remedy))?);
         }
         Ok(())
     }
@@ -143,14 +143,16 @@ impl Step {
 
 #[cfg(test)]
 mod tests {
-    use super::Steps;
+    use super::{Keys, Steps};
     use crate::testing::saved_on_windows;
 
     #[test]
     fn steps_read_as_windows_saves_them_unless_their_format_is_later() {
-        let steps = Steps::read(&saved_on_windows("format = 1\n[[step]]\nclick = \"#café\"\n")).unwrap();
+        let steps =
+            Steps::read(&saved_on_windows("format = 1\n[[step]]\nclick = \"#café\"\n"), &Keys::default())
+                .unwrap();
         assert_eq!(steps.selectors().collect::<Vec<_>>(), ["#café"]);
-        let later = Steps::read(&saved_on_windows("format = 2\nnew = 1\n")).err().unwrap();
+        let later = Steps::read(&saved_on_windows("format = 2\nnew = 1\n"), &Keys::default()).err().unwrap();
         assert!(later.to_string().contains("has format version 2"));
     }
 }

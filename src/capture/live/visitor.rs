@@ -66,8 +66,8 @@ impl<'a> Visitor<'a> {
         Ok(visitor)
     }
 
-    /// Leaves the page still, with its scripts stopped. Tells whether it led to a login instead.
-    pub async fn open(&mut self, source: &Source, view: View) -> Result<bool> {
+    /// Leaves the page still, with its scripts stopped.
+    pub async fn open(&mut self, source: &Source, view: View) -> Result<()> {
         let seconds = self.job.timeout.as_secs();
         let hangs = |doing: &str| anyhow!("it hangs: it did not {doing} in {seconds} s");
         self.stop_scripts(false).await?;
@@ -87,7 +87,12 @@ impl<'a> Visitor<'a> {
         let arrival: Arrival = Probe::attach(&self.tab).await?.call("arrival", json!([])).await?;
         ensure!(arrival.status < 400, "it answered with HTTP {}", arrival.status);
         ensure!(arrival.address.scheme() != "chrome-error", "it led to a page that did not load");
-        Ok(arrival.asks_for_password && arrival.address.path() != source.url.path())
+        let [asked, reached] = [&source.url, &arrival.address].map(|url| url.path().trim_end_matches('/'));
+        ensure!(
+            asked == reached || !arrival.asks_for_password,
+            "it led to a login form at {reached}; log in with --storage-state or --steps, or name that page"
+        );
+        Ok(())
     }
 
     async fn follow(&mut self, list: &str, steps: &[Step]) -> Result<()> {

@@ -91,7 +91,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let route = args.route(name)?;
     let keys = Keys::load(Path::new(".env"), &args.allowed_hosts)?;
     let single = SingleTask::new(name, &route, &keys, args.way, task, args.budget)?;
-    let outside = args.url.clone().map(|url| args.outside(url, task)).transpose()?;
+    let outside = args.url.clone().map(|url| args.outside(url, task, &keys)).transpose()?;
     crate::browser::find()?;
     let dir = args.folder()?;
     let _lock = Lock::take_new(&dir)?;
@@ -148,10 +148,9 @@ impl Args {
         Ok(Route { max_steps: self.max_steps.or(route.max_steps), ..route.clone() })
     }
 
-    fn outside(&self, url: Url, task: &str) -> Result<Venue> {
+    fn outside(&self, url: Url, task: &str, keys: &Keys) -> Result<Venue> {
         let policy = self.policy.as_deref().map(Policy::read).transpose()?.unwrap_or_default();
-        let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let account = match (variable(USERNAME), variable(PASSWORD)) {
+        let account = match (keys.verbatim(USERNAME), keys.verbatim(PASSWORD)) {
             (_, Some(password)) if task.contains(&password) => {
                 return Err(hinted(
                     format!("the task holds the value of {PASSWORD}, and would be sent to the model"),

@@ -7,7 +7,7 @@ pub fn lay_out(table: &Table) -> String {
     let row = |cells: Vec<String>| format!(r"{} \\", cells.join(" & "));
     let mut lines = vec![
         format!("% {}", escaped(&table.caption())),
-        format!(r"\begin{{tabular}}{{l{}}}", "r".repeat(groups.len() + table.means().len())),
+        format!(r"\begin{{tabular}}{{l{}}}", "r".repeat(groups.len() + table.totals().len())),
         r"\toprule".into(),
     ];
     // Every tag but the last spans the groups that share its value.
@@ -21,7 +21,7 @@ pub fn lay_out(table: &Table) -> String {
         lines.extend([row(cells), rules]);
     }
     let innermost = groups.iter().filter_map(|group| group.last()).map(String::as_str);
-    let header = ["Route"].into_iter().chain(innermost).chain(table.means().iter().copied());
+    let header = ["Route"].into_iter().chain(innermost).chain(table.totals());
     lines.push(row(header.map(escaped).collect()));
     for part in [table.figures(), table.counts()] {
         lines.push(r"\midrule".into());
@@ -42,6 +42,7 @@ fn escaped(text: &str) -> String {
         '^' => r"\textasciicircum{}".into(),
         '<' | '>' | '|' => format!("${c}$"),
         '†' => r"\dag{}".into(),
+        '–' => "--".into(),
         '×' => r"$\times$".into(),
         '≥' => r"$\geq$".into(),
         '\n' => " ".into(),

@@ -8,7 +8,8 @@ use crate::export::as_text;
 pub fn lay_out(tables: &[Table]) -> Result<String> {
     let mut out = csv::Writer::from_writer(Vec::new());
     let tags = tables.first().map_or(&[][..], |table| &table.tags);
-    let figures = ["value", "low", "high", "correct", "retained", "planned", "comparable"];
+    let figures =
+        ["value", "low", "high", "correct", "retained", "planned", "comparable", "cost_per_1000_usd"];
     let header = ["route", "track", "metric", "scope"].into_iter().chain(tags.iter().map(String::as_str));
     out.write_record(header.chain(figures).map(|name| as_text(name).into_owned()))?;
     for (table, line) in tables.iter().flat_map(|table| table.lines.iter().map(move |line| (table, line))) {
@@ -26,7 +27,9 @@ pub fn lay_out(tables: &[Table]) -> Result<String> {
             let numbers = shares.into_iter().chain(counts.map(|count| count.map(|count| count as f64)));
             let numbers = numbers.map(|number| number.map_or(String::new(), |number| number.to_string()));
             let texts = names.chain(group).map(|text| as_text(text).into_owned());
-            out.write_record(texts.chain(numbers).chain([line.comparable.to_string()]))
+            let cost = line.cost_per_1000_usd.filter(|_| scope == "mean_over_cases");
+            let last = [line.comparable.to_string(), cost.map_or(String::new(), |cost| cost.to_string())];
+            out.write_record(texts.chain(numbers).chain(last))
         };
         line.groups.iter().try_for_each(|cell| write("group", Some(cell), None))?;
         write("mean_over_cases", Some(&line.mean_over_cases), None)?;

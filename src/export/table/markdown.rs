@@ -5,7 +5,7 @@ use super::Table;
 pub fn lay_out(table: &Table) -> String {
     let groups = table.groups().into_iter().map(|group| group.join(" / "));
     let header =
-        ["Route".into()].into_iter().chain(groups).chain(table.means().iter().map(|&mean| mean.into()));
+        ["Route".into()].into_iter().chain(groups).chain(table.totals().into_iter().map(String::from));
     let rows = [header.collect()].into_iter().chain(table.figures()).chain(table.counts());
     let rows: Vec<Vec<String>> =
         rows.map(|row: Vec<String>| row.iter().map(|cell| escaped(cell)).collect()).collect();

@@ -11,13 +11,16 @@ use serde::Serialize;
 
 use crate::corpus::TrackName;
 use crate::digest::Digest;
+use crate::journal::Run;
+use crate::money::Usd;
 use crate::stats::Estimate;
-use crate::summary::Row;
 use crate::summary::breakdown::{Breakdown, Group};
+use crate::summary::{Row, words};
 use crate::track::Metric;
 
 const OVER_CASES: &str = "Mean over cases";
 const OVER_GROUPS: &str = "Mean over groups";
+const COST: &str = "Cost per 1,000";
 const UNKNOWN: &str = "n/a";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -29,26 +32,41 @@ pub enum Format {
     Csv,
 }
 
+/// What a table shows besides its figures.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Extras {
+    /// Give each figure its 95% interval; CSV always has them
+    #[arg(long)]
+    intervals: bool,
+    /// Add each route's cost for 1,000 cases
+    #[arg(long)]
+    cost: bool,
+}
+
 /// One track's figures for one metric.
 #[derive(Serialize)]
 pub struct Table {
-    track: TrackName,
+    pub track: TrackName,
     metric: &'static str,
     #[serde(skip)]
     label: &'static str,
     tags: Vec<String>,
     lines: Vec<Line>,
+    #[serde(skip)]
+    extras: Extras,
 }
 
 #[derive(Serialize)]
 struct Line {
     route: String,
+    corpus: String,
     comparable: bool,
     #[serde(skip)]
     cases: Digest,
     groups: Vec<Cell>,
     mean_over_cases: Cell,
     mean_over_groups: Option<f64>,
+    cost_per_1000_usd: Option<Usd>,
     notes: Vec<String>,
 }
 
@@ -63,11 +81,11 @@ struct Cell {
 }
 
 impl Table {
-    pub fn new(track: TrackName, metric: &Metric, tags: &[String]) -> Self {
-        Self { track, metric: metric.name, label: metric.label, tags: tags.into(), lines: Vec::new() }
+    pub fn new(track: TrackName, metric: &Metric, tags: &[String], extras: Extras) -> Self {
+        Self { track, metric: metric.name, label: metric.label, tags: tags.into(), lines: Vec::new(), extras }
     }
 
-    pub fn add(&mut self, route: String, row: &Row, breakdown: Breakdown) {
+    pub fn add(&mut self, route: String, run: &Run, row: &Row, breakdown: Breakdown) {
         let cell = |Group { values, planned, retained, correct, metrics }: Group| Cell {
             group: values,
             planned,
@@ -81,16 +99,29 @@ impl Table {
         let other_cases = self.lines.first().filter(|first| first.cases != cases);
         let other_cases =
             other_cases.map(|first| format!("Not on the same cases and screens as {}.", first.route));
+        let is_narrowed = run.info.limit.is_some()
+            || !run.info.tags.is_empty()
+            || run.info.shard.is_some()
+            || run.info.excluded > 0;
+        let narrowed = is_narrowed.then(|| "On a part of the corpus.".into());
         let diagnosis = row.diagnosis.iter().map(|diagnosis| format!("It {}.", diagnosis.message));
         let estimate = row.metrics.get(self.metric).copied();
         self.lines.push(Line {
             route,
+            corpus: run.corpus.manifest.name.clone(),
+            cost_per_1000_usd: row.operations.cost_per_1000_usd,
             comparable,
             cases,
             mean_over_groups: breakdown.mean_over_groups.get(self.metric).copied(),
             groups: breakdown.groups.into_iter().filter(|_| !self.tags.is_empty()).map(cell).collect(),
             mean_over_cases: Cell { group: Vec::new(), planned, retained, correct, estimate },
-            notes: partial.into_iter().chain(other_cases).chain(row.notes.clone()).chain(diagnosis).collect(),
+            notes: partial
+                .into_iter()
+                .chain(other_cases)
+                .chain(narrowed)
+                .chain(row.notes.clone())
+                .chain(diagnosis)
+                .collect(),
         });
     }
 
@@ -100,18 +131,30 @@ impl Table {
         all.into_iter().collect()
     }
 
-    fn means(&self) -> &'static [&'static str] {
-        if self.tags.is_empty() { &[OVER_CASES] } else { &[OVER_CASES, OVER_GROUPS] }
+    /// The headings that follow the groups.
+    fn totals(&self) -> Vec<&'static str> {
+        self.shown([OVER_CASES, OVER_GROUPS, COST]).collect()
+    }
+
+    /// Of the mean over cases, the mean over groups and the cost, those that this table has.
+    fn shown<T>(&self, totals: [T; 3]) -> impl Iterator<Item = T> {
+        totals
+            .into_iter()
+            .zip([true, !self.tags.is_empty(), self.extras.cost])
+            .filter_map(|(total, is_shown)| is_shown.then_some(total))
     }
 
     /// Each route's name and figures.
     fn figures(&self) -> Vec<Vec<String>> {
-        let percent =
-            |value: Option<f64>| value.map_or(UNKNOWN.into(), |value| format!("{:.1}", 100.0 * value));
+        let percent = |value: f64| format!("{:.1}", 100.0 * value);
+        let figure = |cell: &Cell| match cell.estimate {
+            Some(it) if self.extras.intervals => format!("{} ({})", percent(it.value), words::range(&it)),
+            known => known.map_or(UNKNOWN.into(), |it| percent(it.value)),
+        };
         let figures = |line: &Line| {
             let name = format!("{}{}", line.route, if line.notes.is_empty() { "" } else { " †" });
-            let figure = |cell: &Cell| percent(cell.estimate.map(|estimate| estimate.value));
-            self.across(line, name, figure, percent(line.mean_over_groups))
+            let last = [line.mean_over_groups.map(percent), line.cost_per_1000_usd.map(Usd::rounded)];
+            self.across(line, name, figure, last.map(|text| text.unwrap_or(UNKNOWN.into())))
         };
         self.lines.iter().map(figures).collect()
     }
@@ -119,7 +162,8 @@ impl Table {
     /// The retained trials behind the figures: those of the first complete route, and then those
     /// of each route that has other counts.
     fn counts(&self) -> Vec<Vec<String>> {
-        let counts = |line, name| self.across(line, name, |cell| cell.retained.to_string(), String::new());
+        let counts =
+            |line, name| self.across(line, name, |cell| cell.retained.to_string(), Default::default());
         let Some(usual) = self.lines.iter().find(|line| line.comparable).or(self.lines.first()) else {
             return Vec::new();
         };
@@ -133,18 +177,20 @@ impl Table {
         line: &Line,
         name: String,
         show: impl Fn(&Cell) -> String,
-        over_groups: String,
+        [over_groups, cost]: [String; 2],
     ) -> Vec<String> {
         let in_group =
             |group| line.groups.iter().find(|cell| cell.group == group).map_or(UNKNOWN.into(), &show);
-        let means = [show(&line.mean_over_cases), over_groups].into_iter().take(self.means().len());
-        std::iter::once(name).chain(self.groups().into_iter().map(in_group)).chain(means).collect()
+        let totals = self.shown([show(&line.mean_over_cases), over_groups, cost]);
+        std::iter::once(name).chain(self.groups().into_iter().map(in_group)).chain(totals).collect()
     }
 
     fn caption(&self) -> String {
         let by =
             if self.tags.is_empty() { String::new() } else { format!(", by {}", self.tags.join(" and ")) };
-        format!("{} (%) on the {} track{by}.", self.label, self.track)
+        let corpora: BTreeSet<&str> = self.lines.iter().map(|line| &*line.corpus).collect();
+        let intervals = if self.extras.intervals { ", with 95% intervals" } else { "" };
+        format!("{} (%) on the {} track of {}{by}{intervals}.", self.label, self.track, words::list(corpora))
     }
 
     fn footnotes(&self) -> impl Iterator<Item = String> {

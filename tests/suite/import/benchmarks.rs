@@ -135,6 +135,17 @@ fn faults_are_listed_together_and_skipped_only_by_a_flag() {
 }
 
 #[test]
+fn a_part_of_a_download_is_a_corpus_that_runs_under_another_name() {
+    let sandbox = with_screens(&["images/a.png"]);
+    write_rows(&sandbox, "a.json", &[pro_row("here", "a.png", [1, 1, 9, 9])]);
+    write_rows(&sandbox, "b.json", &[pro_row("not fetched", "b.png", [1, 1, 9, 9])]);
+    sandbox
+        .bench("import screenspot-pro b.json a.json --skip-faulty --out out")
+        .exits(0)
+        .says("Imported ScreenSpot-Pro (1 of 1581 cases): 1 case on 1 screen");
+}
+
+#[test]
 fn only_an_earlier_import_is_replaced_and_no_edit_is_lost() {
     let sandbox = with_screens(&["a.png"]);
     write_rows(&sandbox, "a.json", &[pro_row("one", "a.png", [1, 1, 9, 9])]);

@@ -1,7 +1,7 @@
 //! `bench table`.
 
 use super::{points, score, with_corpus};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, Server};
 
 /// Right on both text cases and one of two icons on the web, and on the text case in R&D.
 fn scored() -> Sandbox {
@@ -13,7 +13,7 @@ fn scored() -> Sandbox {
 #[test]
 fn markdown_labels_both_means_and_counts_a_case_in_each_of_its_groups() {
     let table = scored().bench("table results/mine --by platform").exits(0).stdout;
-    let expected = r"Point hit (%) on the grounding track, by platform.
+    let expected = r"Point hit (%) on the grounding track of corpus, by platform.
 
 | Route  | R\&D |  web | Mean over cases | Mean over groups |
 | ------ | ---: | ---: | --------------: | ---------------: |
@@ -26,7 +26,7 @@ fn markdown_labels_both_means_and_counts_a_case_in_each_of_its_groups() {
 #[test]
 fn latex_spans_the_outer_tag() {
     let table = scored().bench("table results/mine --by platform,kind --format latex").exits(0).stdout;
-    let expected = r"% Point hit (\%) on the grounding track, by platform and kind.
+    let expected = r"% Point hit (\%) on the grounding track of corpus, by platform and kind.
 \begin{tabular}{lrrrrrr}
 \toprule
  & \multicolumn{2}{c}{R\&D} & \multicolumn{2}{c}{web} \\
@@ -40,6 +40,25 @@ Trials & 1 & 1 & 3 & 3 & 6 &  \\
 \end{tabular}
 ";
     assert_eq!(table, expected);
+}
+
+#[test]
+fn intervals_cost_and_further_metrics_are_added_on_request() {
+    let sandbox = Sandbox::new();
+    sandbox.numbered_corpus(24);
+    let server = Server::start(|request| request.hit());
+    sandbox.edition("corpus", &(server.route("m", "openai-chat") + "price = { input = 2, output = 0 }"));
+    sandbox.bench("run --edition e.toml --no-report").exits(0);
+    sandbox
+        .bench("table results/e --metric point_hit,mean_iou --intervals --cost --format latex")
+        .exits(0)
+        .says(r"Route & Mean over cases & Cost per 1,000 \\")
+        .says(r"m & 100.0 (73--100) & \$2.00 \\")
+        .says(r"Mean IoU (\%) on the grounding track of corpus, with 95\% intervals.");
+    sandbox.bench("table results/e --format csv").exits(0).says(",24,24,24,true,2\n");
+    sandbox.bench("table results/e --metric cost_usd").exits(2).says("add --cost");
+    sandbox.bench("run --edition e.toml --no-report --limit 4").exits(0);
+    sandbox.bench("table results/e").exits(0).says("† m: On a part of the corpus.");
 }
 
 #[test]

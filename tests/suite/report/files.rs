@@ -93,6 +93,7 @@ fn a_history_keeps_runs_on_other_cases_apart() {
     sandbox.bench("report results/fewer results/e results/again results/e --out shuffled").exits(0);
     assert!(site(&sandbox, "site") == site(&sandbox, "shuffled"));
     assert_links_hold(&sandbox, "site");
+    assert!(sandbox.read("site/index.html").contains("History</a>: b. "));
 
     let run = Regex::new(r#"href="../runs/(\w+)/models"#).unwrap();
     let page = sandbox.read("site/models/a.html");

@@ -238,7 +238,11 @@ fn serve(mut stream: &TcpStream, state: &State) -> io::Result<()> {
             (state.script)(&request)
         } else {
             *state.gets.lock().unwrap() += 1;
-            state.models.lock().unwrap().clone()
+            if first.starts_with("GET /models") {
+                Response::error(404, "no such page")
+            } else {
+                state.models.lock().unwrap().clone()
+            }
         };
         thread::sleep(response.delay);
         let Response { status, body, .. } = &response;
