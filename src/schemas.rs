@@ -4,12 +4,27 @@ use std::path::Path;
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
+use serde_json::json;
 
 use crate::{agent, capture, corpus, edition, journal, summary};
 
 /// For files that people may write, in which a key with a default can be left out.
 fn as_read<T: JsonSchema>() -> Schema {
-    SchemaSettings::default().into_generator().into_root_schema_for::<T>()
+    let mut schema = SchemaSettings::default().into_generator().into_root_schema_for::<T>();
+    // Money is read in more forms than it is written, which a derived schema cannot know.
+    if let Some(usd) = schema.pointer_mut("/$defs/Usd") {
+        usd["type"] = json!(["number", "string"]);
+        usd["minimum"] = json!(0);
+    }
+    if let Some(prices) = schema.pointer_mut("/$defs/Prices") {
+        let (description, one) = (prices["description"].take(), prices["items"].take());
+        *prices = json!({ "description": description, "anyOf": [one, { "type": "array", "items": one }] });
+    }
+    // Nor does it list an alias.
+    if let Some(keys) = schema.pointer_mut("/$defs/Price/properties") {
+        keys["date"] = keys["as_of"].clone();
+    }
+    schema
 }
 
 fn as_written<T: JsonSchema>() -> Schema {
