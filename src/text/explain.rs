@@ -231,6 +231,7 @@ mod tests {
         ] {
             check(text::json("f", written), expected);
         }
+        check(text::versioned_json("f", r#"{"route": {"a": {},}}"#, 1), "trailing comma");
         for (written, expected) in
             [("\n[{}, {}]", "f:2: a JSON array"), ("{\n}", "several lines"), ("{},\n{}", "a comma ends")]
         {

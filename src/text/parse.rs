@@ -10,10 +10,9 @@ use super::explain::Explanation;
 use crate::error::check_format;
 
 /// Is read first, so that a later format is refused as such before its other keys can confuse.
+/// Any other fault is left to the full reading, which explains it better.
 #[derive(Deserialize)]
-#[serde(expecting = "an object")]
 struct Version {
-    #[serde(default)]
     format: u32,
 }
 
@@ -26,7 +25,9 @@ pub fn json<T: DeserializeOwned>(file: impl Display, text: &str) -> Result<T> {
 
 /// Reads a JSON document whose `format` is at most `known`.
 pub fn versioned_json<T: DeserializeOwned>(file: impl Display, text: &str, known: u32) -> Result<T> {
-    check_format(&file, json::<Version>(&file, text)?.format, known)?;
+    if let Ok(Version { format }) = serde_json::from_str(text) {
+        check_format(&file, format, known)?;
+    }
     json(&file, text)
 }
 
@@ -51,7 +52,9 @@ pub fn toml<T: DeserializeOwned>(file: impl Display, text: &str) -> Result<T> {
 
 /// Reads a TOML document whose `format`, if it has one, is at most `known`.
 pub fn versioned_toml<T: DeserializeOwned>(file: impl Display, text: &str, known: u32) -> Result<T> {
-    check_format(&file, toml::<Version>(&file, text)?.format, known)?;
+    if let Ok(Version { format }) = toml::from_str(text) {
+        check_format(&file, format, known)?;
+    }
     toml(&file, text)
 }
 

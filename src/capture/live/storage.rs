@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::browser::Tab;
 use crate::error::hinted;
@@ -65,7 +64,7 @@ impl StorageState {
     pub fn read(path: &Path) -> Result<Self> {
         let json = text::read(path)?;
         // A fault of syntax has a better hint than the one below.
-        text::json::<IgnoredAny>(path.display(), &json)?;
+        text::json::<Value>(path.display(), &json)?;
         text::json(path.display(), &json).map_err(|error| {
             hinted(
                 format!("{error}, so this is not a Playwright storage state"),
