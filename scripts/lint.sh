@@ -9,6 +9,7 @@ has shellcheck || install_packages shellcheck
 python_tools lint kubernetes-validate==1.37.0 mypy==2.5.0 numpy==2.4.6 ruff==0.17.8
 
 cargo fmt --check
+rustfmt --check --edition 2024 fuzz/parsers.rs
 cargo clippy --locked --all-targets -- -D warnings
 git ls-files -z '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
 "$cache/lint/bin/ruff" check --quiet

@@ -24,6 +24,10 @@ mod embedded;
 mod error;
 mod export;
 mod files;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+#[cfg(all(test, not(fuzzing)))]
+mod fuzzing;
 mod geometry;
 mod import;
 mod journal;

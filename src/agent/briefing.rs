@@ -90,7 +90,7 @@ impl Briefing {
     }
 
     /// A reply's action, and the proposal in words. The error is for the model to read.
-    pub(super) fn read(&self, reply: &Reply) -> (String, Result<Action, String>) {
+    pub fn read(&self, reply: &Reply) -> (String, Result<Action, String>) {
         let call = self.call(reply);
         let proposal = match (&call, reply.tool_calls.first()) {
             (Ok((tool, arguments)), _) if arguments.is_empty() => tool.clone(),

@@ -25,6 +25,8 @@ pub use drive::{Outcome, drive};
 pub use policy::Policy;
 pub use pool::{Pool, Seat};
 pub use secret::Account;
+#[cfg(any(test, fuzzing))]
+pub use secret::scrub;
 
 use crate::browser::View;
 use crate::digest::Digest;

@@ -114,7 +114,7 @@ impl Policy {
 
     /// Servers differ on whether an escaped `..` leads up, so the stricter reading decides.
     /// `body` is `None` if the browser cannot show it.
-    pub(super) fn classify(&self, method: &str, url: &Url, body: Option<&str>) -> Class {
+    pub fn classify(&self, method: &str, url: &Url, body: Option<&str>) -> Class {
         let by_method = if matches!(method, "GET" | "HEAD" | "OPTIONS") { Class::Read } else { self.writes };
         let [as_written, resolved] =
             self.by_readings(method, url, body).map(|class| class.unwrap_or(by_method));

@@ -34,7 +34,7 @@ impl Account {
     }
 }
 
-pub(super) fn scrub(account: Option<&Account>, text: &str) -> String {
+pub fn scrub(account: Option<&Account>, text: &str) -> String {
     match account.and_then(|account| account.spellings.as_ref()) {
         Some(spellings) => spellings.replace_all(text, HIDDEN).into_owned(),
         None => text.into(),

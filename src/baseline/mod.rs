@@ -13,6 +13,8 @@ use anyhow::{Result, bail};
 
 use crate::corpus::{Case, Corpus, TrackName};
 use crate::geometry::Rect;
+#[cfg(any(test, fuzzing))]
+pub use classical::{instruction::Instruction, ocr::phrases};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Baseline {

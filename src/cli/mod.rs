@@ -56,7 +56,7 @@ pub enum Exit {
     version,
     after_help = "Start with:\n  bench run --edition pilot"
 )]
-struct Cli {
+pub struct Cli {
     /// Print the result as JSON
     #[arg(long, global = true, display_order = 900)]
     json: bool,

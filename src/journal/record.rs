@@ -115,14 +115,14 @@ pub struct Attempt {
 }
 
 impl Record {
-    pub(super) fn to_line(&self, trial: &TrialId<'_>) -> Result<Vec<u8>> {
+    pub fn to_line(&self, trial: &TrialId<'_>) -> Result<Vec<u8>> {
         let mut line = serde_json::to_vec(&Entry { format: FORMAT, trial, record: self })?;
         line.push(b'\n');
         Ok(line)
     }
 
     /// Reads a line twice, which is quicker than serde's buffering of a tagged enum.
-    pub(super) fn from_line(line: &[u8]) -> Result<(TrialId<'_>, Self)> {
+    pub fn from_line(line: &[u8]) -> Result<(TrialId<'_>, Self)> {
         #[derive(Deserialize)]
         struct Head<'a> {
             format: u32,

@@ -15,7 +15,7 @@ const LAYERS: [&[&str]; 8] = [
     &["edition", "journal", "run", "predictions"],
     &["score", "summary", "decision"],
     &["report", "export"],
-    &["cli", "lib", "main", "schemas"],
+    &["cli", "lib", "main", "schemas", "fuzzing"],
 ];
 
 fn layer(module: &str) -> usize {

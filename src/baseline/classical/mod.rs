@@ -4,9 +4,9 @@
 
 mod components;
 mod defects;
-mod instruction;
+pub mod instruction;
 mod memo;
-mod ocr;
+pub mod ocr;
 mod targets;
 
 use std::sync::Arc;

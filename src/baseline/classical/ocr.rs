@@ -70,7 +70,7 @@ pub fn read(pixels: RgbImage) -> Result<Vec<Phrase>> {
 }
 
 /// Joins the words of Tesseract's table, and parts them again where the gap is wider than a space.
-fn phrases(table: &str, zoom: usize) -> Vec<Phrase> {
+pub fn phrases(table: &str, zoom: usize) -> Vec<Phrase> {
     let mut phrases: Vec<Phrase> = Vec::new();
     for word in table.lines().filter_map(|row| word(row, zoom)) {
         let follows = |last: Area| {

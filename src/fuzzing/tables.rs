@@ -1,0 +1,121 @@
+//! Tables: their cells, the corpora that are imported from them, and predictions.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use clap::{Args, FromArgMatches};
+use serde_json::Value;
+
+use super::text::copies;
+use super::{Parser, Scratch, seeds, two};
+use crate::corpus::Corpus;
+use crate::import::rows::{self, Table};
+use crate::import::{self, Job};
+use crate::predictions::Predictions;
+use crate::route::Route;
+use crate::text;
+
+pub(super) const PARSERS: &[Parser] = &[
+    Parser {
+        check: cells,
+        seeds: || IMPORTS.iter().filter_map(|seed| Some(seed.split_once('\n')?.1.into())).collect(),
+    },
+    Parser { check: imported, seeds: import_seeds },
+    Parser { check: predictions, seeds: prediction_seeds },
+    Parser { check: parquet, seeds: || seeds::written(&["", "\x01\x01\x01"]) },
+];
+
+/// The arguments, and then the table.
+const IMPORTS: &[&str] = &[
+    "table --box-units pixels\nTitle\nId;Image;Instruction;x1;y1;x2;y2;Kind\n1;a.png;\"Save\nit\";1,5;20px;1.030,5;400;icon\n",
+    "table --box-form cxcywh\nimage,query,bbox,img_size\nb.png,Open,\"[0.5, 0.5, 0.1, 0.1]\",1920x1080\n",
+    "table --box-form yxyx --box-units grid\nimage\tdefect\tbox\na.png\tLow contrast\t(1; 2; 30; 40)\na.png\tnone\t-\n",
+    "table\n{\"image\": \"a.png\", \"instruction\": \"a\", \"present\": true, \"tags\": {\"b\": [\"c\"]}}\n",
+    "table --box-units percent\n[{\"image\": \"a.png\", \"track\": \"grounding\", \"prompt\": \"a\", \"polygon\": [[1, 1], [9, 1], [5, 9]]}]",
+    "screenspot\n[{\"img_filename\": \"a.png\", \"bbox\": [1, 2, 30, 40], \"instruction\": \"a\", \"data_source\": \"ios\"}]",
+    "osworld-g\n[{\"id\": \"a\", \"image_path\": \"a.png\", \"instruction\": \"a\", \"box_type\": \"polygon\", \"box_coordinates\": [1, 1, 90, 1, 50, 90]}]",
+];
+
+fn import_seeds() -> Vec<String> {
+    let mut all = seeds::written(IMPORTS);
+    for format in ["screenspot-v2", "screenspot-pro", "osworld-g"] {
+        let files = seeds::reference(&format!("datasets/{format}"), ".json");
+        let tables = files.iter().filter_map(|file| serde_json::from_str::<Vec<Value>>(file).ok());
+        all.extend(tables.map(|rows| format!("{format}\n{}", Value::from_iter(rows.into_iter().take(2)))));
+    }
+    all
+}
+
+fn read(path: &Path) -> Option<Table> {
+    let table = rows::read(path, &["id", "image", "instruction"], &mut |_, _, _| Ok(Value::Null)).ok()?;
+    for (row, (column, _)) in
+        table.rows.iter().flat_map(|row| table.columns().map(move |column| (row, column)))
+    {
+        let numbers = [
+            Vec::from_iter(row.number(column).unwrap_or_default()),
+            row.list(column).unwrap_or_default(),
+            row.numbers::<4>(&[column]).unwrap_or_default().map(Vec::from).unwrap_or_default(),
+        ];
+        assert!(numbers.iter().flatten().all(|number| number.is_finite()), "{numbers:?}");
+        assert!(row.flag(column).unwrap_or_default().is_none() || row.text(column).is_some());
+    }
+    Some(table)
+}
+
+fn cells(input: &[u8]) -> Option<()> {
+    let scratch = Scratch::new();
+    let table = format!("{:?}", read(&scratch.write("table", input))?);
+    let copy = &copies(&text::decode(input).ok()?)[input.len() % 3];
+    assert_eq!(read(&scratch.write("table", copy)).map(|copy| format!("{copy:?}")), Some(table));
+    Some(())
+}
+
+/// The input is the damage to a real file: three bytes for each place and its new value.
+fn parquet(input: &[u8]) -> Option<()> {
+    let mut file = include_bytes!("../../tests/fixtures/format-1/run/cases.parquet").to_vec();
+    for &[low, high, byte] in input.as_chunks().0 {
+        let place = usize::from(u16::from_le_bytes([low, high])) % file.len();
+        file[place] = byte;
+    }
+    read(&Scratch::new().write("table", file)).map(drop)
+}
+
+fn imported(input: &[u8]) -> Option<()> {
+    let (arguments, table) = two(input)?;
+    // A table may name any file as its image, and the fuzzer is to stay in its own folder.
+    if table.contains(['/', '\\']) || table.contains("..") || arguments.contains("--images") {
+        return None;
+    }
+    let scratch = Scratch::new();
+    let (table, sizes) =
+        (scratch.write("a/b/table", table), scratch.write("sizes", r#"{"a.png": [1920, 1080]}"#));
+    let out = scratch.path("out");
+    let mut words = arguments.split(' ');
+    let fixed =
+        ["import", words.next()?, table.to_str()?, "--out", out.to_str()?, "--sizes", sizes.to_str()?];
+    let command = Job::augment_args(clap::Command::new("import"));
+    let matches = command.try_get_matches_from(fixed.into_iter().chain(words)).ok()?;
+    if matches.get_raw("paths")?.len() > 1 {
+        return None;
+    }
+    let made = import::import(&Job::from_arg_matches(&matches).ok()?, &|_| ()).ok()?;
+    assert_eq!(Corpus::open(&out).unwrap().cases.len(), made.cases);
+    Some(())
+}
+
+fn prediction_seeds() -> Vec<String> {
+    let own = [
+        r#"{"id": "box", "text": "(1, 2)", "cost_usd": 0.001, "latency_s": 2}"#,
+        r#"{"id": "polygon", "point": {"x": 1, "y": 2}, "box": [1, 2, 3, 4]}"#,
+        "id;x;y;cost_usd\nbox;1,5;2;0,01\nnot-there;;;\n",
+    ];
+    [seeds::written(&own), seeds::lines(&seeds::reference("datasets", ".jsonl"), 1)].concat()
+}
+
+fn predictions(input: &[u8]) -> Option<()> {
+    static CORPUS: LazyLock<Corpus> =
+        LazyLock::new(|| Corpus::open(&seeds::checkout("tests/fixtures/format-1/corpus")).unwrap());
+    Predictions::read(&Scratch::new().write("answers", input), CORPUS.clone(), Route::default())
+        .ok()
+        .map(drop)
+}
