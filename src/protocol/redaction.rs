@@ -57,9 +57,10 @@ pub(super) fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a pattern in the source is valid")
 }
 
-/// Removes keys, parts of keys and request ids from a message.
+/// Removes keys, parts of keys, request ids and invisible characters from a message.
 pub fn redact(text: &str, secrets: &[String]) -> String {
-    let mut text = text.to_owned();
+    // A page in UTF-16 has a NUL after each letter of a key.
+    let mut text = text.replace(|c: char| c.is_control() && !c.is_whitespace(), "");
     hide_whole_keys(&mut text, secrets);
     let text = WORD.replace_all(&text, |found: &Captures<'_>| {
         let word = &found[0];
@@ -85,19 +86,28 @@ fn hide_whole_keys(text: &mut String, secrets: &[String]) {
 
 /// Hides whole keys, and changes nothing else: an answer must be kept as it was given.
 pub(super) fn hide_keys(body: &mut Value, secrets: &[String]) {
-    each_string(body, &mut |text| hide_whole_keys(text, secrets));
+    each_string(body, secrets, &mut |text| hide_whole_keys(text, secrets));
 }
 
 /// For a body that holds no answer, where any string may quote a key or an id.
 pub(super) fn redact_strings(body: &mut Value, secrets: &[String]) {
-    each_string(body, &mut |text| *text = redact(text, secrets));
+    each_string(body, secrets, &mut |text| *text = redact(text, secrets));
 }
 
-fn each_string(value: &mut Value, change: &mut impl FnMut(&mut String)) {
+/// The name of a field loses only whole keys, since `call_1` there is no id.
+fn each_string(value: &mut Value, secrets: &[String], change: &mut impl FnMut(&mut String)) {
     match value {
         Value::String(text) => change(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, change)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| each_string(field, change)),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, secrets, change)),
+        Value::Object(fields) => {
+            if fields.keys().any(|name| secrets.iter().any(|secret| name.contains(secret))) {
+                for (mut name, field) in std::mem::take(fields) {
+                    hide_whole_keys(&mut name, secrets);
+                    fields.insert(name, field);
+                }
+            }
+            fields.values_mut().for_each(|field| each_string(field, secrets, change));
+        }
         Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
 }

@@ -46,7 +46,7 @@ pub fn decode(
     redaction::drop_ids(&mut body);
     if let Err(fault) = &mut reading.result {
         let one_line = fault.message.split_whitespace().collect::<Vec<_>>().join(" ");
-        fault.message = shortened(&redact(&one_line, secrets), MESSAGE_LENGTH).replace(char::is_control, "");
+        fault.message = shortened(&redact(&one_line, secrets), MESSAGE_LENGTH);
         redaction::redact_strings(&mut body, secrets);
     }
     let Reading { result, usage, cost } = reading;

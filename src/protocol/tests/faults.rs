@@ -114,9 +114,11 @@ fn keys_their_parts_and_ids_are_hidden() {
     }
     let key = &secrets[0];
     let json = json!({ "error": { "message": key, "param": [key] }, "request_id": "r9" }).to_string();
-    for body in [json, format!("{} {key}", "a".repeat(3990))] {
+    let as_name = json!({ "error": { "quotas": { key: 0 } } }).to_string();
+    let utf_16 = key.chars().flat_map(|letter| [letter, '\0']).collect();
+    for body in [json, format!("{} {key}", "a".repeat(3990)), as_name, utf_16] {
         let read = decode(Protocol::Anthropic, 401, &HeaderMap::new(), body.as_bytes(), &secrets);
-        let all = format!("{:?} {}", read.result, read.body);
+        let all = format!("{:?} {}", read.result, read.body).replace("\\u0000", "");
         assert!(!all.contains("sk-proj") && !all.contains("r9"), "{all}");
     }
 }
