@@ -118,7 +118,9 @@ impl Policy {
         let by_method = if matches!(method, "GET" | "HEAD" | "OPTIONS") { Class::Read } else { self.writes };
         let [as_written, resolved] =
             self.by_readings(method, url, body).map(|class| class.unwrap_or(by_method));
-        as_written.max(resolved)
+        // What cannot be read may also lack the text by which a rule would make an exception.
+        let if_empty = if body.is_none() { self.classify(method, url, Some("")) } else { Class::Read };
+        as_written.max(resolved).max(if_empty)
     }
 
     /// What the rules alone say.
@@ -224,6 +226,16 @@ mod tests {
             "--b\r\nContent-Disposition: form-data; name=\"action\"\r\n\r\ndelete_selected\r\n--b--";
         check("POST", "/search", Some(multipart), Class::Forbidden);
         check("POST", "/search", None, Class::Forbidden);
+    }
+
+    #[test]
+    fn a_body_that_cannot_be_read_earns_no_exception() {
+        let source = r#"writes = "forbidden"
+            rule = [{ path = "*", contains = "action=note", is = "confirm" }]"#;
+        let (policy, url) = (Policy::parse("p", source).unwrap(), Url::parse("http://site.test/").unwrap());
+        let classes =
+            [Some("action=note"), Some("a=1"), None].map(|body| policy.classify("POST", &url, body));
+        assert_eq!(classes, [Class::Confirm, Class::Forbidden, Class::Forbidden]);
     }
 
     #[test]

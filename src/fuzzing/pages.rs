@@ -27,7 +27,7 @@ const STEPS: &str =
 const STORAGE: &str = r#"{"cookies": [{"name": "a", "value": "SECRET", "domain": "b", "path": "/", "expires": -1}],
     "origins": [{"origin": "http://b", "localStorage": [{"name": "c", "value": "SECRET0123456789"}]}]}"#;
 const POLICY: &str =
-    "writes = \"forbidden\"\n[[rule]]\npath = \"/orders/*\"\ncontains = \"a=b\"\nis = \"read\"\n";
+    "writes = \"forbidden\"\n[[rule]]\npath = \"/orders/*\"\ncontains = \"a=b\"\nis = \"confirm\"\n";
 
 fn fixture(name: &str) -> String {
     seeds::file(&format!("tests/fixtures/format-1/corpus/{name}"))
