@@ -2,6 +2,7 @@
 //! A value of the wrong type is not repeated, since it may be a key.
 
 use std::fmt::Display;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -12,8 +13,9 @@ use crate::error::{hinted, suggestion};
 const MAX_JSON_DEPTH: usize = 127;
 const MAX_TOML_DEPTH: usize = 80;
 
-const JSON_STRINGS: &str = r#""(\\.|[^"\\])*"?"#;
-const TOML_STRINGS_AND_COMMENTS: &str = r#""(\\.|[^"\\])*"?|'[^']*'?|#.*"#;
+static JSON_STRINGS: LazyLock<Regex> = LazyLock::new(|| regex(r#""(\\.|[^"\\])*"?"#));
+static TOML_STRINGS_AND_COMMENTS: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#""(\\.|[^"\\])*"?|'[^']*'?|#.*"#));
 
 const ONE_A_LINE: &str = "write one whole JSON object on each line, with nothing between or around them";
 const QUOTED_NAME: &str = "a name with a dot, a slash or a space goes in quotes, as in [route.\"gpt-5.4\"]";
@@ -55,7 +57,7 @@ impl Explanation {
         }
         let place = format!("the JSON near column {}", error.column());
         let slip = || {
-            let bare = without(JSON_STRINGS, line);
+            let bare = JSON_STRINGS.replace_all(line, "");
             Self::of_pasting(&bare).or_else(|| Self::of_dialect(&bare))
         };
         Self::of_content(message, &place, MAX_JSON_DEPTH)
@@ -73,7 +75,7 @@ impl Explanation {
     }
 
     pub fn of_toml(message: &str, line: &str) -> Self {
-        let bare = without(TOML_STRINGS_AND_COMMENTS, line);
+        let bare = TOML_STRINGS_AND_COMMENTS.replace_all(line, "");
         let is_header = bare.trim_start().starts_with('[') && !bare.contains([',', '=']);
         // In `[route.gpt-5.4]`, TOML sees a key `4`.
         let is_split = |key: &str| key.starts_with(|c: char| c.is_ascii_digit());
@@ -170,8 +172,8 @@ impl Explanation {
 }
 
 /// What is left of a line outside the matches of a pattern.
-fn without(pattern: &str, line: &str) -> String {
-    Regex::new(pattern).map_or(String::new(), |pattern| pattern.replace_all(line, "").into_owned())
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a pattern in the source is valid")
 }
 
 #[cfg(test)]
