@@ -18,6 +18,7 @@ use bytes::Bytes;
 pub use case::{Case, TrackName, is_near_screen};
 pub use manifest::{FORMAT, Manifest, Pair, Screen, Thresholds};
 pub use store::Store;
+pub use tags::lookalike_tags;
 
 use crate::digest::Digest;
 use crate::error::{hinted, unknown};

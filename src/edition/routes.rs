@@ -196,5 +196,6 @@ fn template(given: &str, dir: &Path) -> Result<String> {
     if template.trim().is_empty() {
         return Err(hinted(format!("the prompt file {given} is empty"), "write the prompt there"));
     }
-    Ok(template)
+    // White space that an editor does not show must not make it another prompt, to be paid for anew.
+    Ok(template.trim_end().lines().map(|line| format!("{}\n", line.trim_end())).collect())
 }

@@ -122,7 +122,7 @@ pub fn import(job: &Job, progress: OnProgress) -> Result<Imported> {
         screens: manifest.screens.len(),
         without_image: manifest.screens.values().filter(|screen| screen.sha256.is_none()).count(),
         tags: cases.iter().flat_map(|case| case.tags.keys()).cloned().collect(),
-        warnings: warnings.lines().into_iter().chain(part).collect(),
+        warnings: warnings.lines().into_iter().chain(part).chain(corpus::lookalike_tags(&cases)).collect(),
         name: manifest.name,
         skipped: manifest.skipped,
     })

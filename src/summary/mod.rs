@@ -23,7 +23,7 @@ pub use sample::Sample;
 pub use stability::Stability;
 pub use tasks::TaskFigures;
 
-use crate::corpus::TrackName;
+use crate::corpus::{TrackName, lookalike_tags};
 use crate::journal::{Bill, NotRun};
 use crate::money::Usd;
 use crate::score::Scored;
@@ -111,6 +111,7 @@ fn notes(scored: &Scored) -> Vec<String> {
     notes.extend((skipped > 0).then(|| {
         format!("The corpus leaves out {} of its source; corpus.json says why.", count(skipped, "part"))
     }));
+    notes.extend(lookalike_tags(&scored.run.corpus.cases));
     for correction in &info.corrections {
         let (day, changed, removed) =
             (correction.at.strftime("%F"), correction.changed.len(), correction.removed.len());

@@ -29,6 +29,8 @@ const VARIABLES: [&str; 10] = [
     "frame_height",
 ];
 
+const LONGEST_TAG: usize = 1000;
+
 pub struct Prompt {
     pub template: String,
     pub system: Option<String>,
@@ -133,6 +135,17 @@ impl Prompt {
 
 /// Compiles a template, and gives the variables that it uses.
 fn add(templates: &mut Environment<'static>, name: &'static str, source: &str) -> Result<Vec<String>> {
+    // The template engine recurses once for each term of an expression, with no limit of its own.
+    let is_long = |(start, _): (usize, &str)| {
+        let closing = if source[start..].starts_with("{{") { "}}" } else { "%}" };
+        source[start..].find(closing).unwrap_or(source.len() - start) > LONGEST_TAG
+    };
+    if source.match_indices("{{").chain(source.match_indices("{%")).any(is_long) {
+        return Err(hinted(
+            format!("a template's tag is over the limit of {LONGEST_TAG} bytes"),
+            "close it, and keep long text outside {{ }}",
+        ));
+    }
     templates
         .add_template_owned(name, source.to_owned())
         .map_err(|error| hinted(error, "templates are Jinja: write a literal {{ as {{ '{{' }}"))?;

@@ -85,6 +85,19 @@ fn a_route_that_is_defined_and_not_listed_is_named() {
 }
 
 #[test]
+fn the_longest_expression_in_a_prompt_works_and_a_longer_one_is_refused() {
+    let (sandbox, server, route) = set_up();
+    let sum_of = |terms: usize| {
+        let sum = vec!["1"; terms].join("+");
+        sandbox.edition("corpus", &format!("system = \"{{{{{sum}}}}}\"\n{route}"));
+        sandbox.bench("run --edition e.toml --no-report")
+    };
+    sum_of(100_000).exits(2).says("over the limit of 1000 bytes");
+    sum_of(499).exits(0);
+    assert_eq!(server.requests()[0].body["messages"][0]["content"], "499");
+}
+
+#[test]
 fn faulty_flags_are_refused() {
     let (sandbox, server, _) = set_up();
     refused(&sandbox, &server, "--route n", "unknown route `n`", "m");
@@ -212,7 +225,7 @@ fn frozen(sandbox: &Sandbox) -> String {
 fn files_read_as_windows_saves_them() {
     let (sandbox, server, route) = set_up();
     sandbox.edition("corpus", "routes = [\"m\"]\nsystem = \"SYSTEM.TXT\"\n");
-    sandbox.write("SYSTEM.TXT", "Look at the café.");
+    sandbox.write("SYSTEM.TXT", "Look at the café.\n");
     sandbox.write(
         "routes.toml",
         format!(
@@ -235,7 +248,7 @@ fn files_read_as_windows_saves_them() {
         [&request.path, &request.headers["authorization"], &request.headers["x-api-token"]],
         ["/v1/chat/completions", "Bearer abc123456", "typed-secret-1234"]
     );
-    assert!(request.prompt().starts_with("Look at the café.\n"));
+    assert_eq!(request.body["messages"][0]["content"], "Look at the café.");
     assert!(!sandbox.read("results/e/run.json").contains("typed-secret"));
 
     let ran = sandbox
