@@ -42,7 +42,7 @@ echo 'fn main() {}' >"$copy/src/main.rs"
 
 export PROPTEST_CASES=32
 status=0
-cargo mutants --dir "$copy" --in-place --output "$copy" --timeout 10 "${files[@]/#/--file=}" \
+cargo mutants --dir "$copy" --in-place --output "$copy" "${files[@]/#/--file=}" \
     --cargo-arg=--lib "$@" -- -- "${tests[@]}" || status=$?
 # 2 is for survivors, and 3 for mutants that never end, which count as caught.
 [[ $status == [023] ]] || exit "$status"

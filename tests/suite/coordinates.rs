@@ -217,5 +217,11 @@ fn the_manuals_three_commands_lead_to_a_papers_table() {
     let commands = block.trim().lines().map(|line| line.strip_prefix("bench ").unwrap());
     let printed: Vec<String> = commands.map(|command| sandbox.bench(command).exits(0).stdout).collect();
     assert_eq!(printed.len(), 3);
-    assert!(printed[2].contains(r"Qwen3-VL-8B-Instruct & 50.0 & 100.0 & 75.0 & 75.0 \\"), "{}", printed[2]);
+    assert!(
+        printed[2].contains(
+            r"Qwen3-VL-8B-Instruct & 50.0 (0--100) & 100.0 (5--100) & 75.0 (1--100) & 75.0 & n/a \\"
+        ),
+        "{}",
+        printed[2]
+    );
 }

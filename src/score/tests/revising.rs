@@ -67,12 +67,12 @@ fn corrected_truth_is_adopted_only_for_the_same_question() {
 #[test]
 fn a_reading_changes_only_what_it_names() {
     let script = Script::new([target()]).route("m", "").route("pinned", "coordinates = 'grid'");
-    let (mut run, _folder) = stored(script.route("chance", "baseline = 'chance'"));
+    let mut run = script.route("chance", "baseline = 'chance'").run;
     let mut read = |routes: &[&str], coordinates, reader, pattern| {
         let routes: Vec<String> = routes.iter().map(|&route| route.into()).collect();
         read_anew(&mut run, &Rereading { routes: &routes, coordinates, reader, pattern, resize: None })
             .ok()?;
-        let routes = Run::read_info(&run.dir).unwrap().routes.into_iter().take(2);
+        let routes = run.info.routes.iter().cloned().take(2);
         Some(json!(Vec::from_iter(routes.map(|route| route.read_as.map(|it| (
             it.coordinates,
             it.reader,
@@ -97,7 +97,7 @@ fn a_reading_changes_only_what_it_names() {
     );
     assert_eq!(read(&["m"], None, molmo, None), Some(json!([["pixels", "molmo", null], null])));
 
-    let (mut alone, _folder) = stored(Script::new([target()]).route("m", ""));
+    let mut alone = Script::new([target()]).route("m", "").run;
     read_anew(
         &mut alone,
         &Rereading { routes: &[], coordinates: pixels, reader: None, pattern: None, resize: None },

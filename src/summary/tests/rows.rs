@@ -147,6 +147,7 @@ fn what_shapes_a_figure_is_noted() {
         run.info.routes[0].read_as = serde_json::from_value(read_as).unwrap();
         (run.info.tags, run.info.excluded) = (vec!["a=b".into()], 2);
         run.corpus.manifest.skipped.push("a row".into());
+        run.corpus.cases[0].tags.insert("a".into(), "b|B".into());
     }));
     let notes = |row: &Value| row["notes"].as_array().unwrap().len();
     assert_eq!(summary["rows"].as_array().unwrap().iter().map(notes).collect::<Vec<_>>(), [1, 0, 2]);
@@ -157,6 +158,7 @@ fn what_shapes_a_figure_is_noted() {
             "Only cases tagged a=b are included.",
             "The corpus's exclude.txt leaves out 2 cases.",
             "The corpus leaves out 1 part of its source; corpus.json says why.",
+            "The tag `a` has values that differ only in case or form, and each is a group of its own: `B`, `b`.",
         ])
     );
 }

@@ -54,7 +54,7 @@ fn the_cheapest_route_whose_lower_bound_meets_the_need_is_picked() {
     );
     pick("--min mean_iou=0.7")
         .says("Pick fair-6: $1.00 per 1,000 cases, with a mean IoU of 83.3%")
-        .says("mean_iou    95%");
+        .says("95%  mean_iou");
     pick("").says("Pick good-20").says("by a gap that these cases cannot confirm: dear and local.");
     assert_eq!(pick("--min point_hit=1 --json").json()["findings"], json!(["No route qualifies."]));
     pick("--min point_hit=0.8 --max-cost 1.99")

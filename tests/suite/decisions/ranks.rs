@@ -31,7 +31,7 @@ fn on_six_scenes_all_beats_none_among_twenty_routes() {
     assert_eq!(
         findings(&sandbox),
         [
-            "leader On the grounding track, sharp leads with a point hit of 100% (95% interval 73.2% to 100%). The next best has 0%."
+            "leader On the grounding track, sharp leads with a point hit of 100% (95% interval 73.1% to 100%). The next best has 0%."
         ]
     );
 }
