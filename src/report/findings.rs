@@ -15,9 +15,9 @@ pub fn headlines(run: &Published<'_>) -> Vec<Value> {
     run.summary.tracks().filter_map(headline).collect()
 }
 
-/// The findings about a track, or about the whole run.
+/// The findings about a track, or about the whole run, but for the prices, which stand with the headline.
 pub fn of(run: &Published<'_>, track: Option<TrackName>) -> Vec<Value> {
-    sentences(run, |finding| finding.track == track)
+    sentences(run, |finding| finding.track == track && finding.topic != Topic::Cost)
 }
 
 fn sentences(run: &Published<'_>, is_wanted: impl Fn(&&Finding) -> bool) -> Vec<Value> {
