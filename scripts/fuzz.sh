@@ -10,16 +10,16 @@ seconds=${1:-600}
 targets=("${@:2}")
 ((${#targets[@]})) || targets=(text answers replies journal tables editions pages)
 
-# The sources whose strings and field names make a target's dictionary.
+# The folders whose strings and field names make a target's dictionary.
 sources() {
     case $1 in
-        text) echo text route/env_file.rs cli decision money.rs ;;
+        text) echo text route cli decision money ;;
         answers) echo track agent ;;
         replies) echo protocol ;;
-        journal) echo journal track/trace.rs protocol/mod.rs route/mod.rs money.rs ;;
+        journal) echo journal track protocol route money ;;
         tables) echo import predictions ;;
-        editions) echo edition route money.rs geometry track/prompt.rs ;;
-        pages) echo corpus agent/policy.rs capture/live ;;
+        editions) echo edition route money geometry track ;;
+        pages) echo corpus agent capture ;;
         *) echo "error: unknown target $1" >&2 && exit 2 ;;
     esac
 }
