@@ -219,6 +219,20 @@ mod tests {
     }
 
     #[test]
+    fn a_limit_that_no_image_fits_is_named() {
+        let least = Resize { factor: 1, min_pixels: 9, max_pixels: 9, max_edge: 28, max_tokens: 1 };
+        assert_eq!([least, Resize::default()].map(|resize| resize.out_of_range()), [None; 2]);
+        for (key, resize) in [
+            ("factor", Resize { factor: 0, ..least }),
+            ("max_pixels", Resize { max_pixels: 8, ..least }),
+            ("max_edge", Resize { max_edge: 27, ..least }),
+            ("max_tokens", Resize { max_tokens: 0, ..least }),
+        ] {
+            assert_eq!(resize.out_of_range().unwrap().0, key);
+        }
+    }
+
+    #[test]
     fn a_convention_is_named_as_it_is_written() {
         for &convention in Convention::value_variants() {
             assert_eq!(serde_json::json!(convention), convention.name());

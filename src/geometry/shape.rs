@@ -271,6 +271,15 @@ mod tests {
     }
 
     #[test]
+    fn a_box_is_in_order_on_both_axes_and_a_point_on_the_grid_up_to_its_edge() {
+        let boxes = [[1.0, 2.0, 1.0, 2.0], [3.0, 2.0, 1.0, 4.0], [1.0, 4.0, 3.0, 2.0]];
+        assert_eq!(boxes.map(|sides| Rect::from(sides).is_ordered()), [true, false, false]);
+        assert_eq!(<[f64; 4]>::from(Rect::from(boxes[1])), boxes[1]);
+        assert!(point(0.0, GRID).on_grid() && !point(0.0, GRID + 0.001).on_grid());
+        assert_eq!([-1.0, 1.0].map(|x| Shape::Box(Rect::WHOLE).contains(point(x, 1.0))), [false, true]);
+    }
+
+    #[test]
     fn distances_are_in_pixels() {
         let rect = Rect::from([100.0, 100.0, 200.0, 300.0]);
         let far = point(215.0, 20.0);
