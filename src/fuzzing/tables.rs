@@ -72,7 +72,7 @@ fn cells(input: &[u8]) -> Option<()> {
 
 /// The input is the damage to a real file: three bytes for each place and its new value.
 fn parquet(input: &[u8]) -> Option<()> {
-    let mut file = include_bytes!("../../tests/fixtures/format-1/run/cases.parquet").to_vec();
+    let mut file = std::fs::read(seeds::checkout("tests/fixtures/format-1/run/cases.parquet")).unwrap();
     for &[low, high, byte] in input.as_chunks().0 {
         let place = usize::from(u16::from_le_bytes([low, high])) % file.len();
         file[place] = byte;
