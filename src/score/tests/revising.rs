@@ -72,7 +72,7 @@ fn a_reading_changes_only_what_it_names() {
         let routes: Vec<String> = routes.iter().map(|&route| route.into()).collect();
         read_anew(&mut run, &Rereading { routes: &routes, coordinates, reader, pattern, resize: None })
             .ok()?;
-        let routes = run.info.routes.iter().cloned().take(2);
+        let routes = run.info.routes.iter().take(2).cloned();
         Some(json!(Vec::from_iter(routes.map(|route| route.read_as.map(|it| (
             it.coordinates,
             it.reader,
