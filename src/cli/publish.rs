@@ -69,7 +69,7 @@ fn leaderboard(rows: &[Row], summary: &Summary) -> String {
         cells.push(row.primary().map_or(UNKNOWN.into(), |primary| format!("{:.1}%", 100.0 * primary.value)));
         cells.push(row.primary().map_or(String::new(), words::range));
         cells.extend(others.iter().map(|metric| match row.metrics.get(metric.name) {
-            Some(estimate) if metric.name.ends_with("_iou") => format!("{:.3}", estimate.value),
+            Some(estimate) if track::is_iou(metric.name) => format!("{:.3}", estimate.value),
             Some(estimate) => format!("{:.1}%", 100.0 * estimate.value),
             None => UNKNOWN.into(),
         }));

@@ -1,5 +1,6 @@
 //! `bench table`.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -61,9 +62,10 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
                 1 => row.route.clone(),
                 _ => format!("{} ({})", row.route, summary.run),
             };
+            // A breakdown has every metric, so the tables of a track share it.
+            let groups = LazyCell::new(|| breakdown::by(&sample, &scored.rows[row.index], &args.by));
             for table in tables.iter_mut().filter(|table| table.track == row.track) {
-                let groups = breakdown::by(&sample, &scored.rows[row.index], &args.by);
-                table.add(name.clone(), &scored.run, row, groups);
+                table.add(name.clone(), &scored.run, row, groups.clone());
             }
         }
     }

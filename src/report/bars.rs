@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::board::Board;
-use super::format::{self, Figure, UNKNOWN, dollars, seconds, tenths};
+use super::format::{Figure, UNKNOWN, dollars, seconds, tenths};
 use super::line;
 use crate::summary::Row;
 use crate::track;
@@ -20,7 +20,7 @@ struct Bar {
 
 pub fn panels(board: &Board<'_>) -> Vec<Value> {
     let metrics = track::of(board.rows[0].track).metrics();
-    let iou = metrics.iter().find(|metric| format::is_iou(metric.name)).and_then(|metric| {
+    let iou = metrics.iter().find(|metric| track::is_iou(metric.name)).and_then(|metric| {
         panel(board, metric.label, "with its 95% interval", Some(100.0), |row| {
             let Figure { text, interval, value, low, high, .. } = Figure::in_row(row, metric.name)?;
             Some(Bar { text, value, whisker: Some((low, high)), note: Some(interval) })

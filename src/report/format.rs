@@ -6,8 +6,9 @@ use crate::corpus::TrackName;
 use crate::money::Usd;
 use crate::score::Trial;
 use crate::stats::Estimate;
-use crate::summary::{Kind, Row};
+use crate::summary::{Kind, Row, words};
 use crate::text::spelling;
+use crate::track::is_iou;
 
 pub const UNKNOWN: &str = "n/a";
 
@@ -24,11 +25,11 @@ pub struct Figure {
 impl Figure {
     /// The interval's text is rounded outwards.
     pub fn of(metric: &str, estimate: &Estimate) -> Self {
-        let (low, high) = ((100.0 * estimate.low).floor(), (100.0 * estimate.high).ceil());
         let interval = if is_iou(metric) {
+            let [low, high] = words::whole_percents(estimate);
             format!("{:.2}–{:.2}", low / 100.0, high / 100.0)
         } else {
-            format!("{low:.0}–{high:.0}")
+            words::range(estimate)
         };
         Self {
             text: score(metric, estimate.value),
@@ -42,10 +43,6 @@ impl Figure {
     pub fn in_row(row: &Row, metric: &str) -> Option<Self> {
         Some(Self::of(metric, row.metrics.get(metric)?))
     }
-}
-
-pub fn is_iou(metric: &str) -> bool {
-    metric.ends_with("_iou")
 }
 
 pub fn is_lenient(metric: &str) -> bool {

@@ -145,7 +145,7 @@ fn add_up(
 }
 
 pub(super) fn by_scene(sample: &Sample<'_>, row: &ScoredRow) -> Vec<SceneResult> {
-    let iou = track::of(row.track).metrics().iter().find(|metric| metric.name.ends_with("_iou"));
+    let iou = track::of(row.track).metrics().iter().find(|metric| track::is_iou(metric.name));
     let mut scenes: BTreeMap<&str, Vec<&Trial>> = BTreeMap::new();
     row.trials
         .iter()

@@ -35,7 +35,13 @@ pub fn interval(estimate: &Estimate) -> String {
 
 /// "60–98", for a table's cell.
 pub fn range(estimate: &Estimate) -> String {
-    format!("{:.0}–{:.0}", (100.0 * estimate.low).floor(), (100.0 * estimate.high).ceil())
+    let [low, high] = whole_percents(estimate);
+    format!("{low:.0}–{high:.0}")
+}
+
+/// The bounds, rounded outwards.
+pub fn whole_percents(estimate: &Estimate) -> [f64; 2] {
+    [(100.0 * estimate.low).floor(), (100.0 * estimate.high).ceil()]
 }
 
 /// "-4.2 points (95% interval -15.0 to +6.7)".

@@ -47,6 +47,11 @@ impl Metric {
     }
 }
 
+/// Whether the metric of this name is a mean of IoUs.
+pub fn is_iou(name: &str) -> bool {
+    name.ends_with("_iou")
+}
+
 pub(super) fn share(holds: bool) -> f64 {
     f64::from(u8::from(holds))
 }

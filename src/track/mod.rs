@@ -18,7 +18,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use contract::{Invalid, value as json_value, without_reasoning};
-pub use metric::Metric;
+pub use metric::{Metric, is_iou};
 pub use reading::Reading;
 
 use crate::corpus::{Case, Corpus, TrackName};
