@@ -31,6 +31,7 @@ pub mod fuzzing;
 #[cfg(all(test, not(fuzzing)))]
 mod fuzzing;
 mod geometry;
+mod http_client;
 mod import;
 mod journal;
 mod money;

@@ -163,8 +163,7 @@ impl Hub {
             return Err(hinted("HF_ENDPOINT is not a web address", "write it as https://HOST, or unset it"));
         };
         // The client drops the token when it is redirected to another host.
-        let client = Client::builder()
-            .user_agent(concat!("bench/", env!("CARGO_PKG_VERSION")))
+        let client = crate::http_client::builder()
             .connect_timeout(Duration::from_secs(20))
             .read_timeout(Duration::from_secs(60))
             .build()

@@ -24,8 +24,7 @@ pub const MAX_REPLY_BYTES: usize = 8 << 20;
 /// Proxies and certificates come from the usual variables and the system's store.
 pub fn client<'a>(routes: impl IntoIterator<Item = &'a Route>) -> Result<Client> {
     let routes: Vec<&Route> = routes.into_iter().collect();
-    let mut builder = Client::builder()
-        .user_agent(concat!("bench/", env!("CARGO_PKG_VERSION")))
+    let mut builder = crate::http_client::builder()
         .redirect(reqwest::redirect::Policy::none())
         .retry(reqwest::retry::never())
         // Under the five seconds after which uvicorn and Node hang up, which would cost a retry.

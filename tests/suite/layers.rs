@@ -10,7 +10,7 @@ use crate::support::{checkout, files_under};
 
 const LAYERS: [&[&str]; 10] = [
     &["geometry", "money", "stats", "digest", "testing"],
-    &["error", "text", "files", "embedded"],
+    &["error", "text", "files", "embedded", "http_client"],
     &["browsing", "track", "figure"],
     &["corpus", "route", "protocol", "browser"],
     &["prompt", "baseline", "capture", "import", "agent"],

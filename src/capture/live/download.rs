@@ -31,8 +31,7 @@ pub async fn text(url: &Url, timeout: Duration) -> Result<String> {
 }
 
 async fn fetch(url: &Url, timeout: Duration) -> Result<Vec<u8>> {
-    let client =
-        reqwest::Client::builder().user_agent(concat!("bench/", env!("CARGO_PKG_VERSION"))).build()?;
+    let client = crate::http_client::builder().build()?;
     let mut response =
         client.get(url.clone()).timeout(timeout).send().await.map_err(reqwest::Error::without_url)?;
     ensure!(response.status().is_success(), "it answered with HTTP {}", response.status().as_u16());

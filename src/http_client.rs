@@ -1,0 +1,10 @@
+//! What every HTTP client of `bench` starts from.
+
+use reqwest::{Client, ClientBuilder};
+
+pub fn builder() -> ClientBuilder {
+    // The default provider, aws-lc, takes 45 ms to gather entropy, and a minute to build. A program
+    // that calls `bench` as a library may have installed its own, which then stays.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    Client::builder().user_agent(concat!("bench/", env!("CARGO_PKG_VERSION")))
+}
