@@ -1,4 +1,4 @@
-//! Seeded races under the rule that `bench` uses. `docs/race.md` quotes the tables.
+//! Seeded races under the rule that `bench` uses. `docs/performance.md` quotes the tables.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

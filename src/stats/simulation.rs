@@ -1,4 +1,4 @@
-//! Seeded simulations of the intervals and of the gate's test. `docs/statistics.md` quotes the tables.
+//! Seeded simulations of the intervals and of the gate's test. `docs/performance.md` quotes the tables.
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;

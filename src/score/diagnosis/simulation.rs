@@ -1,5 +1,5 @@
 //! Simulated routes put to the diagnosis. `cargo test --lib simulation -- --include-ignored
-//! --nocapture` prints the figures of docs/coordinates.md.
+//! --nocapture` prints the figures of docs/performance.md.
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
