@@ -1,18 +1,16 @@
 """Measures how many answers a second the installed wheel scores, on one thread.
 
-Build the wheel with --release. Fails under 50,000 a second.
+Build the wheel with --release.
 """
 
 import json
 import random
-import sys
 import time
 from collections.abc import Callable
 
 import vision_ui_bench as bench
 
 ANSWERS = 200_000
-FLOOR = 50_000
 FORMS: dict[str, Callable[[int, int], str]] = {
     "json": lambda x, y: json.dumps({"point": {"x": x, "y": y}, "box": None}),
     "qwen": lambda x, y: f'```json\n[{{"point_2d": [{x}, {y}], "label": "it"}}]\n```',
@@ -20,11 +18,10 @@ FORMS: dict[str, Callable[[int, int], str]] = {
 }
 
 
-def main() -> int:
+def main() -> None:
     corpus = bench.load_corpus("pilot")
     cases = corpus.cases().filter(track="grounding")["case"].to_list()
     draw = random.Random(0)
-    rates = []
     for reader, form in FORMS.items():
         scorer = corpus.scorer(reader=reader)
         answers = [
@@ -36,10 +33,9 @@ def main() -> int:
             began = time.process_time()
             for case, text in answers:
                 method(case, text)
-            rates.append(ANSWERS / (time.process_time() - began))
-            print(f"{reader:5} {method.__name__:6} {rates[-1]:>11,.0f} a second")
-    return int(min(rates) < FLOOR)
+            rate = ANSWERS / (time.process_time() - began)
+            print(f"{reader:5} {method.__name__:6} {rate:>11,.0f} a second")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

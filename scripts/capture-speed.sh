@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Times `bench capture` on the 14 pages of SB Admin 2, as docs/scenes.md describes.
+# Times `bench capture` on the 14 pages of SB Admin 2, as docs/performance.md describes.
 # Arguments are other builds of bench, which take turns with this one. Needs Linux and Node.js.
 set -euo pipefail
 others=()

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures bench beside a bare client, Inspect AI and promptfoo, as docs/performance.md describes.
-# Arguments choose parts: tools, peers, scale, limit, pictures. Needs Linux, and 3 GB of scratch space.
+# Arguments choose parts: tools, peers, scale, limit, ask, pictures. Needs Linux, and 3 GB of scratch space.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh

@@ -49,7 +49,7 @@ def main() -> None:
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     pages, builds = sorted(Path(sys.argv[1]).glob("*.html")), sys.argv[2:]
     rounds = [[capture(bench, pages) for bench in builds] for _ in range(ROUNDS)]
-    print(f"{len(pages)} pages, median of {ROUNDS}, load average {os.getloadavg()[0]:.1f}\n")
+    print(f"{len(pages)} pages, median of {ROUNDS}\n")
     print(
         "| Build | Screens | Wall, s | CPU, s | Pages a minute |\n| --- | --- | --- | --- | --- |"
     )

@@ -1,11 +1,14 @@
 """Measures bench, a bare client, Inspect AI and promptfoo on the same work.
 
-Usage: measure.py BENCH PEERS_FOLDER [tools] [peers] [scale] [limit]. Start it by scripts/speed.sh.
+Usage: measure.py BENCH PEERS_FOLDER [tools] [peers] [scale] [limit] [ask].
+Start it by scripts/speed.sh.
 """
 
 import csv
 import json
 import os
+import ssl
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -41,8 +44,12 @@ Tool = Callable[[Path, int], Command]
 
 
 @contextmanager
-def server(delay: float, rate: float = 0, limiter: str = "bucket") -> Iterator[int]:
+def server(
+    delay: float, rate: float = 0, limiter: str = "bucket", pem: Path | None = None
+) -> Iterator[int]:
     arguments = [sys.executable, str(HERE / "server.py"), str(delay), str(rate), limiter]
+    if pem:
+        arguments.append(str(pem))
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
@@ -55,7 +62,7 @@ def served(port: int) -> Any:
     return json.load(LOCAL.open(f"http://127.0.0.1:{port}/v1/models"))
 
 
-def timed(command: Command, folder: Path) -> Usage:
+def timed(command: Command, folder: Path, exits: tuple[int, ...] = (0, 3)) -> Usage:
     """GNU time reports the memory: a child of Python would inherit Python's peak."""
     environment = {"PATH": f"{PEERS}/node/bin:{os.environ['PATH']}", "HOME": str(folder)}
     arguments = ["time", "-q", "-f", "%M", "-o", "peak", *map(str, command.arguments)]
@@ -66,7 +73,7 @@ def timed(command: Command, folder: Path) -> Usage:
         )
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - began
-    if os.waitstatus_to_exitcode(status) not in (0, 3):
+    if os.waitstatus_to_exitcode(status) not in exits:
         sys.exit(f"{arguments} failed:\n{(folder / 'log').read_text()}")
     return Usage(wall, usage.ru_utime + usage.ru_stime, int((folder / "peak").read_text()) / 1000)
 
@@ -174,14 +181,46 @@ def limit(folder: Path, corpus: Path) -> None:
         )
 
 
+def certificate(folder: Path) -> tuple[Path, Path]:
+    """A server's key and certificate, and the system's roots with that certificate added."""
+    pem, roots = folder / "server.pem", folder / "roots.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=speed -keyout - "
+    request += "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    pem.write_bytes(subprocess.run(request.split(), check=True, capture_output=True).stdout)
+    # Loading the system's roots is part of what a question over HTTPS costs.
+    roots.write_bytes(Path(ssl.get_default_verify_paths().cafile).read_bytes() + pem.read_bytes())
+    return pem, roots
+
+
+def ask(folder: Path) -> None:
+    pem, roots = certificate(folder)
+    print("\n| The answer comes | CPU time |\n| --- | ---: |")
+    with server(0) as plain, server(0, pem=pem) as secure:
+        for source, origin, flags in (
+            ("From a server, over HTTP", f"http://127.0.0.1:{plain}", []),
+            ("From a server, over HTTPS", f"https://127.0.0.1:{secure}", []),
+            ("From the `--keep` folder", f"http://127.0.0.1:{plain}", ["--keep", "kept"]),
+        ):
+            command = Command(
+                [BENCH, "ask", work.SCREEN, "--route", "vllm/m", "--find", "a button", *flags],
+                {"VLLM_BASE_URL": origin, "SSL_CERT_FILE": str(roots)},
+            )
+            cpu = statistics.median(timed(command, folder, exits=(0,)).cpu for _ in range(21))
+            print(f"| {source} | {cpu * 1000:.0f} ms |", flush=True)
+
+
 def main() -> None:
-    parts = sys.argv[3:] or ["tools", "peers", "scale", "limit"]
+    parts = sys.argv[3:] or ["tools", "peers", "scale", "limit", "ask"]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         one, many = work.corpus(folder, 1, 1), work.corpus(folder, 2000, 50)
         tools: dict[str, Tool] = {}
         if "tools" in parts:
-            tools |= {"Floor": floor, "`bench --no-report`": bench_without_report, "`bench`": bench}
+            tools |= {
+                "A bare Python client": floor,
+                "`bench --no-report`": bench_without_report,
+                "`bench`": bench,
+            }
         if "peers" in parts:
             tools |= {"Inspect AI": inspect, "promptfoo": promptfoo}
         if tools:
@@ -190,6 +229,8 @@ def main() -> None:
             scale(folder)
         if "limit" in parts:
             limit(folder, many)
+        if "ask" in parts:
+            ask(folder)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,14 @@
 """A loopback server that speaks openai-chat and does as little as it can.
 
-Usage: server.py DELAY_SECONDS REQUESTS_PER_SECOND LIMITER. It prints its port.
+Usage: server.py DELAY_SECONDS REQUESTS_PER_SECOND LIMITER [PEM]. It prints its port.
 A rate of 0 is no limit. LIMITER is `bucket` or `window`; neither tells its limit.
+With PEM, a file that holds a key and its certificate, it speaks HTTPS.
 """
 
 import asyncio
 import json
 import re
+import ssl
 import statistics
 import sys
 import time
@@ -120,7 +122,13 @@ class Connection(asyncio.BufferedProtocol):
 async def main() -> None:
     provider = Provider(float(sys.argv[1]), float(sys.argv[2]), sys.argv[3])
     loop = asyncio.get_running_loop()
-    server = await loop.create_server(lambda: Connection(provider), "127.0.0.1", 0, backlog=1024)
+    tls = None
+    if sys.argv[4:]:
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(sys.argv[4])
+    server = await loop.create_server(
+        lambda: Connection(provider), "127.0.0.1", 0, backlog=1024, ssl=tls
+    )
     print(server.sockets[0].getsockname()[1], flush=True)
     await server.serve_forever()
 
