@@ -1,4 +1,4 @@
-//! How makers count, shrink and limit images. `docs/routes.md` names the sources.
+//! How makers count, shrink and limit images. `docs/protocols.md` names the sources.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
