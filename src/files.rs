@@ -119,7 +119,7 @@ pub fn unwritable(path: &Path, cause: &dyn std::fmt::Display) -> anyhow::Error {
     let close = if cfg!(windows) { "close any program that has it open, " } else { "" };
     hinted(
         format!("cannot write to {}: {cause:#}", path.display()),
-        format!("{close}make room or grant permission there, or choose another folder with --out"),
+        format!("{close}free some space or grant permission there, or choose another folder with --out"),
     )
 }
 

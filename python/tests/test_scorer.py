@@ -62,5 +62,5 @@ def test_what_cannot_be_scored_is_refused() -> None:
         pilot.scorer().reward("orders/chanel", "")
     with pytest.raises(bench.BenchError, match="did you mean `coordinates`"):
         pilot.scorer(coordinate="pixels")
-    with pytest.raises(bench.BenchError, match="in a browser"):
+    with pytest.raises(bench.BenchError, match="is a browser task"):
         tasks.scorer().reward(tasks.cases().filter(track="task")["case"][0], "")

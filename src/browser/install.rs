@@ -69,7 +69,7 @@ pub fn version(program: &Path) -> Result<String> {
     let version = line.split(" built on ").next().unwrap_or_default().trim();
     ensure!(
         output.status.success() && !version.is_empty(),
-        "{} does not tell its version",
+        "{} does not report its version",
         program.display()
     );
     Ok(version.into())

@@ -61,8 +61,8 @@ impl<'b> CaseMaker<'_, 'b> {
         let survey: Survey = self.probe.call("survey", json!([])).await?;
         if survey.targets.is_empty() && self.draft.needs_targets {
             return Err(hinted(
-                "it has no targets: no visible control can be named without doubt",
-                "if its controls come late or need a login, declare steps with --steps",
+                "it has no targets: no visible control can be described unambiguously",
+                "if its controls load late or need a login, wait or log in with --steps",
             ));
         }
         self.draft.add_screen(None, self.clean).await?;

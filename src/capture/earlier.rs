@@ -40,7 +40,7 @@ impl Earlier {
         if manifest.thresholds.is_some_and(|had| had.margin_px != defects::thresholds(scale).margin_px) {
             return Err(hinted(
                 format!("{} was not captured at --scale {scale}", dir.display()),
-                "a corpus has one scale; give the one that it was made with",
+                "use the same --scale as when the corpus was made",
             ));
         }
         let scenes = cases.iter().filter_map(|case| case.scene.clone()).collect();

@@ -46,7 +46,7 @@ impl Flaws {
             return Some(format!("it already has {found}; its defect cases use a repaired screen"));
         }
         self.is_broken().then(|| {
-            format!("it gives no defect cases, since it already has {found}; mend the page, or use --hide")
+            format!("it gives no defect cases, since it already has {found}; fix the page, or use --hide")
         })
     }
 }

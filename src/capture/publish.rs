@@ -39,7 +39,7 @@ pub fn begin(out: &Path) -> Result<Builder> {
     if !builder::is_vacant(out) {
         return Err(hinted(
             format!("{} is there already", out.display()),
-            "name a new or empty folder with --out; a frozen corpus is never overwritten, but `bench capture --add` adds to one",
+            "name a new or empty folder with --out; an existing corpus is never overwritten, but `bench capture --add` adds to one",
         ));
     }
     if let Some(parent) = std::path::absolute(out)?.parent().filter(|parent| !parent.exists()) {

@@ -19,12 +19,12 @@ use crate::operations::ask::{Answer, Question, Screenshot, check_is_copy};
 use crate::route::Keys;
 use crate::track::Query;
 
-/// Put one question about one screenshot to a route, just as a run would
+/// Ask a model one question about one screenshot
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("question").required(true)))]
 #[command(after_help = "Exit codes:
-  0  it holds, is found, is clean, or the change is harmless
-  1  it is not so
+  0  the claim is true, the element is found, the screen is clean, or the change is harmless
+  1  the claim is false, the element is not found, or there is a defect
   2  bad input
   3  no valid answer
 
@@ -33,9 +33,9 @@ Examples:
   bench ask cart.png --route results/mine --find \"the checkout button\" --draw found.png
   bench ask after.png --route results/mine --against before.png --keep .answers --json")]
 pub struct Args {
-    /// A PNG, JPEG or WebP; `-` reads standard input
+    /// A PNG, JPEG or WebP file, or `-` for standard input
     screenshot: PathBuf,
-    /// Does this claim about the screen hold?
+    /// Is this claim about the screen true?
     #[arg(long = "assert", value_name = "TEXT", group = "question", allow_hyphen_values = true, value_parser = words)]
     claim: Option<String>,
     /// Where is this element?
@@ -47,7 +47,8 @@ pub struct Args {
     /// Is the change from this earlier screenshot harmless?
     #[arg(long, value_name = "BEFORE", group = "question")]
     against: Option<PathBuf>,
-    /// A route, any model as PROVIDER/MODEL, RUN_DIR for that run's pick, or RUN_DIR:ROUTE
+    /// The model to ask: PROVIDER/MODEL, a route's name, RUN_DIR:ROUTE, or RUN_DIR for the model that the
+    /// run recommends
     #[arg(long, value_name = "R")]
     route: String,
     /// The edition that defines the route
@@ -59,16 +60,16 @@ pub struct Args {
     /// A hard cap on what this question may cost
     #[arg(long, value_name = "USD")]
     budget: Option<Usd>,
-    /// Keep answers in this folder, and send nothing that it answers
+    /// Cache answers in this folder, so that asking the same question again is free
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
     /// Draw the answer on a copy of the screenshot
     #[arg(long, value_name = "FILE.png")]
     draw: Option<PathBuf>,
-    /// Let a well-known provider's key go to this other host; may be repeated
+    /// Allow a provider's API key to be sent to this host, such as a proxy; may be repeated
     #[arg(long = "allow-host", value_name = "HOST", display_order = 800)]
     allowed_hosts: Vec<String>,
-    /// Let the route start the program that it names
+    /// Allow the route to start the program in its `command`
     #[arg(long, display_order = 801)]
     allow_command: bool,
 }
@@ -94,7 +95,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let stop = CancellationToken::new();
     let answer = block_on(async {
         let twice = Interrupts::listen()
-            .twice(&stop, || note("Waiting for the reply. Ctrl-C again leaves at once, and loses it."));
+            .twice(&stop, || note("Waiting for the reply. Press Ctrl-C again to quit now and lose it."));
         tokio::select! {
             answer = question.ask(&stop, &warn) => answer.map(Some),
             () = twice => Ok(None),
@@ -150,5 +151,5 @@ fn describe(query: &Query, answer: &Answer) -> String {
 /// A text may begin with a hyphen, as in "-20% is shown". A flag there means that the text was left out.
 fn words(text: &str) -> Result<String, &'static str> {
     let is_flag = text.starts_with("--") && !text.contains(' ');
-    if is_flag { Err("this looks like a flag; give the text before it") } else { Ok(text.into()) }
+    if is_flag { Err("this looks like a flag; put the question's text before it") } else { Ok(text.into()) }
 }

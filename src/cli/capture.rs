@@ -15,64 +15,66 @@ use crate::capture::{EDITION_FILE, MOST_DEFECTS, Made, SHEET_FILE};
 use crate::route::Keys;
 use crate::text::count;
 
-/// Make a labelled corpus from your own pages, with Chromium
+/// Make a labelled corpus from your own web pages
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  bench capture http://localhost:3000/ --crawl 20 --out my-app\n  bench capture http://localhost:3000/settings --add --out my-app\n  bench capture storybook-static --storybook --out my-parts"
+    after_help = "Needs Chromium or Chrome.\n\nExamples:\n  bench capture http://localhost:3000/ --crawl 20 --out my-app\n  bench capture http://localhost:3000/settings --add --out my-app\n  bench capture storybook-static --storybook --out my-parts"
 )]
 pub struct Args {
-    /// Web addresses or HTML files
+    /// URLs or HTML files
     #[arg(required = true, value_name = "URL_OR_FILE")]
     pages: Vec<String>,
-    /// A new folder for the corpus; with --add, the corpus's folder
+    /// The folder for the corpus. It must be new or empty, unless you use --add
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Follow links of the same origin, and take N pages that differ in layout; sends no write
+    /// Follow same-origin links, and capture N pages with different layouts. Requests that write, such as
+    /// POST, are blocked
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=10_000))]
     crawl: Option<usize>,
-    /// Take the pages of a sitemap: URL_OR_FILE is the sitemap, or a site with a sitemap.xml
+    /// Capture the pages in a sitemap. Give the sitemap, or a site that has a sitemap.xml
     #[arg(long)]
     sitemap: bool,
-    /// Take every story: URL_OR_FILE is a Storybook's address, or the folder of a built one
+    /// Capture every story of a Storybook. Give its URL, or the folder of its build
     #[arg(long, conflicts_with_all = ["crawl", "sitemap"])]
     storybook: bool,
-    /// Add to the corpus in --out, and keep its cases, ids and exclusions
+    /// Add to the corpus in --out, keeping its cases and your corrections
     #[arg(long)]
     add: bool,
     /// A window size; may be repeated
     #[arg(long, value_name = "WxH", value_delimiter = ',', default_values_t = [Viewport::DESKTOP, Viewport::MOBILE])]
     viewport: Vec<Viewport>,
-    /// The colour scheme that the browser asks for; may be repeated
+    /// The browser's preferred colour scheme; may be repeated
     #[arg(long, value_delimiter = ',', default_value = "light")]
     theme: Vec<Theme>,
-    /// The device scale, 1 or 2
+    /// The device scale factor, 1 or 2
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=2))]
     scale: u32,
-    /// The most grounding cases on a screen
+    /// The maximum number of grounding cases per screen
     #[arg(long, value_name = "N", default_value_t = 40, value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     targets: usize,
-    /// The most defects for a screen, each with a clean control; 18 is every category at every strength
+    /// The maximum number of defects to inject per screen; 18 gives every category at every strength
     #[arg(long, value_name = "N", default_value_t = 6, value_parser = RangedU64ValueParser::<usize>::new().range(0..=MOST_DEFECTS as u64))]
     defects: usize,
-    /// Log in with the cookies, local storage and IndexedDB that Playwright saved
+    /// Log in with a storage state file that Playwright saved
     #[arg(long, value_name = "FILE")]
     storage_state: Option<PathBuf>,
-    /// A TOML file of steps: [[login]] once, [[step]] on every page, and a [[state]] for each further scene
+    /// A TOML file of steps that log in ([[login]]), prepare each page ([[step]]) or open a dialog or
+    /// menu ([[state]])
     #[arg(long, value_name = "FILE")]
     steps: Option<PathBuf>,
-    /// Make what matches invisible; may be repeated
+    /// Hide the elements that match this CSS selector; may be repeated
     #[arg(long, value_name = "SELECTOR")]
     hide: Vec<String>,
-    /// Paint what matches grey; may be repeated
+    /// Paint over the elements that match this CSS selector; may be repeated
     #[arg(long, value_name = "SELECTOR")]
     mask: Vec<String>,
     /// How long a page may take to load (30 at most), and then to settle
     #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..=600))]
     timeout: u64,
-    /// Decides which targets, absentees and defects are chosen
+    /// The random seed for choosing targets, absent labels and defects
     #[arg(long, default_value = "0")]
     seed: String,
-    /// How many pages are open at once [default: twice the cores, and at most 8]
+    /// How many pages to open at once [default: twice the cores, and at most 8]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=32))]
     tabs: Option<usize>,
 }

@@ -18,19 +18,22 @@ use crate::track::TrackName;
 /// Text lists at most this many flipped cases each way; `--json` has them all.
 const MOST_FLIPS: usize = 10;
 
-/// Is one route or run really better than another? The paired difference, the flipped cases, and
-/// what differs in set-up
+/// Test whether one route or run is better than another
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(
+    after_help = "Prints the difference with its 95% interval, the cases that changed, and any differences in set-up.
+
+Examples:
   bench compare results/last-week results/today
   bench compare results/pilot:chance results/pilot:classical
-  bench compare chance classical --run results/pilot --track grounding")]
+  bench compare chance classical --run results/pilot --track grounding"
+)]
 pub struct Args {
-    /// RUN_DIR, RUN_DIR:ROUTE, or with --run a route
+    /// The first side: RUN_DIR, RUN_DIR:ROUTE, or a route's name if you use --run
     a: String,
-    /// The same; differences are B less A
+    /// The second side. Differences are B minus A
     b: String,
-    /// The run whose routes A and B are
+    /// Compare two routes of this run
     #[arg(long, value_name = "RUN_DIR")]
     run: Option<PathBuf>,
     /// Compare only this track; may be repeated

@@ -9,24 +9,24 @@ use crate::corpus::Corpus;
 use crate::corpus::verify::verify;
 use crate::text::count;
 
-/// Check a corpus, review it, export it, or render it again
+/// Check, review, export or rebuild a corpus
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  bench corpus verify pilot")]
 pub enum Command {
-    /// Check hashes, sizes, boxes and pairs, without a browser
+    /// Check that a corpus's files are unaltered and its labels are consistent
     #[command(after_help = "Example:\n  bench corpus verify corpus/my-app")]
     Verify {
         /// A corpus's folder, or `pilot`
         #[arg(value_name = "DIR")]
         corpus: String,
     },
-    /// Write a Hugging Face data set, with the pictures and their labels
+    /// Export a corpus as a Hugging Face data set
     #[command(after_help = "Example:\n  bench corpus export corpus/my-app --out my-app-dataset")]
     Export {
         /// A corpus's folder, or `pilot`
         #[arg(value_name = "DIR")]
         corpus: String,
-        /// The data set's folder, new or empty
+        /// A new or empty folder for the data set
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },

@@ -8,13 +8,13 @@ use super::{Exit, Output};
 use crate::edition::Selection;
 use crate::operations::doctor::{Check, Status, doctor};
 
-/// Check keys, endpoints, pinned models and Chromium
+/// Check API keys, endpoints, model names and Chromium
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  bench doctor\n  bench doctor --edition mine.toml --vision")]
 pub struct Args {
     #[command(flatten)]
     route_args: RouteArgs,
-    /// Also send each route four small pictures with known answers. These requests are billed
+    /// Also check that each model can see images, by sending it four small ones. You pay for these requests
     #[arg(long)]
     vision: bool,
 }

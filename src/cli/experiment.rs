@@ -18,19 +18,19 @@ use crate::track::TrackName;
 
 #[derive(clap::Args)]
 pub struct RouteArgs {
-    /// A built-in edition's name, or an edition's file [default: pilot]
+    /// The edition: a TOML file, or the name of a built-in one [default: pilot]
     #[arg(long, value_name = "NAME_OR_FILE")]
     edition: Option<String>,
-    /// Ask only this route, or any model as PROVIDER/MODEL; may be repeated
+    /// Use only this route of the edition, or any model as PROVIDER/MODEL; may be repeated
     #[arg(long = "route", value_name = "R")]
     pub routes: Vec<String>,
-    /// The price of that route, in USD per million input and output tokens
+    /// The price of the model given with --route, in USD per million input and output tokens
     #[arg(long, value_name = "IN/OUT", value_parser = price)]
     price: Option<Price>,
-    /// Let a well-known provider's key go to this other host; may be repeated
+    /// Allow a provider's API key to be sent to this host, such as a proxy; may be repeated
     #[arg(long = "allow-host", value_name = "HOST", display_order = 800)]
     allowed_hosts: Vec<String>,
-    /// Let the edition start the programs that it names
+    /// Allow routes to start the programs in their `command`
     #[arg(long, display_order = 801)]
     allow_command: bool,
 }
@@ -41,7 +41,9 @@ impl RouteArgs {
         let edition = Edition::load(self.edition.as_deref().unwrap_or("pilot"), &named, &self.keys())?;
         if !edition.unlisted.is_empty() {
             let names = some_of(&edition.unlisted, 5);
-            warn(&format!("defined, and not asked until added to the edition's list `routes`: {names}"));
+            warn(&format!(
+                "these routes are defined, but will not run until you add them to the edition's `routes` list: {names}"
+            ));
         }
         Ok(edition)
     }
@@ -57,34 +59,34 @@ impl RouteArgs {
 pub struct ExperimentArgs {
     #[command(flatten)]
     route_args: RouteArgs,
-    /// The run's or the suite's name [default: the edition's]
+    /// The name of the run or suite [default: the edition's name]
     #[arg(long, value_name = "RUN")]
     name: Option<String>,
-    /// Where results/RUN and reports/RUN go [default: .]
+    /// The folder in which to write results/RUN and reports/RUN [default: .]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Ask only this track; may be repeated
+    /// Use only this track; may be repeated
     #[arg(long = "track", value_name = "T")]
     tracks: Vec<TrackName>,
-    /// Take only cases with this tag; may be repeated
+    /// Use only cases with this tag; may be repeated
     #[arg(long = "tag", value_name = "K=V", value_parser = tag)]
     tags: Vec<(String, String)>,
-    /// Take a seeded sample of this many cases of each track, balanced between yes and no
+    /// Use only N cases per track. The sample is the same each time, and balances yes and no
     #[arg(long, value_name = "N")]
     limit: Option<NonZeroUsize>,
     /// Ask each case this many times
     #[arg(long, value_name = "N")]
     repeats: Option<NonZeroU32>,
-    /// A hard cap on the whole run's or suite's cost, resumptions included
+    /// A hard cap on the total cost of the run or suite, including what it has already spent
     #[arg(long, value_name = "USD")]
     budget: Option<Usd>,
-    /// Ask part I of N, with that share of the budget and the rate limits
+    /// Run only part I of N, with 1/N of the budget and the rate limits
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Ask failed trials again
     #[arg(long)]
     retry_failed: bool,
-    /// Ask through the batch APIs of OpenAI, Anthropic and Google: half the price, within a day
+    /// Use the batch APIs of OpenAI, Anthropic and Google, which cost half as much and take up to a day
     #[arg(long)]
     batch: bool,
 }

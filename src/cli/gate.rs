@@ -13,25 +13,27 @@ use crate::error::{hinted, some_of};
 use crate::export::{gate_markdown, junit};
 use crate::track::TrackName;
 
-/// Exit 1 if a run is incomplete, misses a floor, or is really worse than a reference
+/// Fail a CI job if a run is incomplete or scores too low
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "Exits with 0 if every check passes, 1 if any fails, and 2 for bad input.
+
+Examples:
   bench gate results/today --min point_hit=0.85 --min defect.recall=0.7
   bench gate results/today --against results/reference --junit gate.xml --markdown gate.md")]
 pub struct Args {
-    /// The run to judge
+    /// The run to check
     #[arg(value_name = "RUN_DIR")]
     run: PathBuf,
-    /// This figure must reach V, on every track that has it or as TRACK.METRIC on one; may be repeated
+    /// Fail if this metric is below V on any track. Write TRACK.METRIC for one track; may be repeated
     #[arg(long = "min", value_name = "METRIC=V")]
     floors: Vec<Floor>,
-    /// Fail if a track's primary metric is below this reference's by more than chance explains
+    /// Fail if a track's primary metric is significantly lower than in this run
     #[arg(long, value_name = "RUN_DIR")]
     against: Option<PathBuf>,
-    /// Gate only this route; may be repeated [default: every model; baselines if there is none]
+    /// Check only this route; may be repeated [default: every model, or the baselines if there is no model]
     #[arg(long = "route", value_name = "R")]
     routes: Vec<String>,
-    /// Gate only this track; may be repeated
+    /// Check only this track; may be repeated
     #[arg(long = "track", value_name = "T")]
     tracks: Vec<TrackName>,
     /// Write the checks as JUnit XML
@@ -47,7 +49,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     super::output::caveats(&evidence.summary);
     let reference = args.against.as_deref().map(Evidence::open).transpose()?;
     if args.against.as_ref().is_some_and(|other| other.canonicalize().ok() == args.run.canonicalize().ok()) {
-        super::output::warn("the run is its own reference, so no regression can show");
+        super::output::warn("--against names the same run, so the gate cannot find a regression");
     }
     let rules = Rules {
         floors: &args.floors,

@@ -9,17 +9,19 @@ use super::interrupt::until_interrupted;
 use super::{Exit, Output};
 use crate::capture::{self, Recipe};
 
-/// Compose new scenes from a seed, and make a labelled corpus of them
+/// Make a labelled corpus of synthetic pages from a seed
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  bench generate --seed my-private-seed --scenes 50 --out fresh")]
+#[command(
+    after_help = "Needs Chromium or Chrome.\n\nExample:\n  bench generate --seed my-private-seed --scenes 50 --out fresh"
+)]
 pub struct Args {
-    /// Any text; keep it private for a test that no model has seen
+    /// Any text. Keep it private to get a test set that no model has seen
     #[arg(long)]
     seed: String,
-    /// How many scenes; each gives about 32 cases
+    /// The number of pages. Each gives about 32 cases
     #[arg(long, value_name = "N", default_value_t = 200)]
     scenes: usize,
-    /// A new folder for the corpus
+    /// A new or empty folder for the corpus
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
 }

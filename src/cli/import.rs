@@ -20,47 +20,47 @@ use crate::track::reader::ReaderName;
 
 const MOST_SKIPS_SHOWN: usize = 10;
 
-/// Make a corpus of a public benchmark, or of your own table
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   bench import screenspot-pro ScreenSpot-Pro --out corpus/pro
   bench import screenspot-pro,screenspot-v2,ui-vision --download --out corpora
   bench import table labels.csv --box bbox --box-form xywh --box-units pixels --out corpus/mine")]
 pub struct Args {
-    /// One format, or several benchmarks with commas between them
+    /// The format, or several benchmarks separated by commas
     #[arg(value_parser = ListOf(formats()))]
     format: std::vec::Vec<&'static Format>,
-    /// Annotation files, or the folder of a download; for several benchmarks, their folders or one that holds them
+    /// Annotation files, or the benchmark's folder. For several benchmarks, give their folders or their
+    /// parent folder
     #[arg(required_unless_present = "download", value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Fetch the benchmark from the Hugging Face hub, with HF_TOKEN and HF_ENDPOINT if they are set
+    /// Download the benchmark from the Hugging Face hub. Uses HF_TOKEN and HF_ENDPOINT if they are set
     #[arg(long)]
     download: bool,
     /// The branch, tag or commit to download [default: main]
     #[arg(long, requires = "download")]
     revision: Option<String>,
-    /// The corpus's folder
+    /// The folder for the corpus
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// The folder of the images [default: near the annotations]
+    /// The folder that contains the images [default: look near the annotations]
     #[arg(long, value_name = "DIR")]
     images: Option<PathBuf>,
-    /// Image sizes, as {"a.png": [width, height]}, to import without the images
+    /// A JSON file of image sizes, {"a.png": [width, height]}, for importing without the images
     #[arg(long, value_name = "FILE")]
     sizes: Option<PathBuf>,
-    /// What a box's four numbers are
+    /// What the four numbers of a box mean
     #[arg(long, value_name = "FORM")]
     box_form: Option<BoxForm>,
-    /// What boxes and polygons are measured in
+    /// The units of boxes and polygons
     #[arg(long, value_name = "UNITS")]
     box_units: Option<BoxUnits>,
-    /// Go on without the faulty rows; the corpus and the report count them
+    /// Skip faulty rows instead of failing. The report says how many were skipped
     #[arg(long)]
     skip_faulty: bool,
-    /// Keep a table's boxes of no size and empty instructions, as a benchmark's always are
+    /// Keep rows that have a box of zero size or an empty instruction. Benchmarks always keep them
     #[arg(long)]
     keep_degenerate: bool,
-    /// A defect category of your own; repeat for each
+    /// Define your own defect category; may be repeated
     #[arg(long, value_name = "NAME=DEFINITION", value_parser = category)]
     category: Vec<(String, String)>,
     /// The corpus's name [default: the benchmark's, or the folder's]
@@ -69,7 +69,7 @@ pub struct Args {
     /// Where the screens and labels come from
     #[arg(long)]
     source: Option<String>,
-    /// Their licence
+    /// The licence of the screens and labels
     #[arg(long, alias = "license")]
     licence: Option<String>,
     /// Who made the labels
@@ -84,7 +84,7 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Columns of a table")]
 struct ColumnArgs {
-    /// The track of every row [default: the `track` column, or what the columns imply]
+    /// The track of every row [default: the `track` column, or inferred from the other columns]
     #[arg(long)]
     track: Option<TrackName>,
     /// The case's id [default: `id`, or else the file's name and the row]
@@ -93,7 +93,7 @@ struct ColumnArgs {
     /// The image's path, or the image itself in a Parquet file
     #[arg(long, value_name = "COLUMN")]
     image: Option<String>,
-    /// What to look for
+    /// What to look for, or the claim to check
     #[arg(long, value_name = "COLUMN")]
     instruction: Option<String>,
     /// The box: one column of four numbers, or four columns
@@ -105,13 +105,13 @@ struct ColumnArgs {
     /// Whether the element is on the screen
     #[arg(long, value_name = "COLUMN")]
     present: Option<String>,
-    /// Whether the claim holds: true or false, PASS or FAIL
+    /// Whether the claim is true: true or false, PASS or FAIL
     #[arg(long, value_name = "COLUMN")]
     holds: Option<String>,
     /// The defect's category; empty for a clean screen
     #[arg(long, value_name = "COLUMN")]
     defect: Option<String>,
-    /// What statistics cluster on [default: the image]
+    /// The group that confidence intervals are clustered by [default: the image]
     #[arg(long, value_name = "COLUMN")]
     scene: Option<String>,
     /// The image's size: one column, or width and height
@@ -125,22 +125,22 @@ struct ColumnArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "An edition to run")]
 struct ModelArgs {
-    /// Also write DIR/edition.toml, which puts the corpus to this model
+    /// Also write DIR/edition.toml, which runs this model on the corpus
     #[arg(long, requires = "base_url")]
     model: Option<String>,
     /// The model's OpenAI-compatible endpoint, such as http://127.0.0.1:8000/v1
     #[arg(long, value_name = "URL", requires = "model")]
     base_url: Option<url::Url>,
-    /// The variable that holds the endpoint's key
+    /// The environment variable that holds the endpoint's API key
     #[arg(long, value_name = "NAME", requires = "model")]
     api_key_env: Option<String>,
-    /// The model's family, which sets its reader, convention, resizing, prompt and temperature
+    /// The model's family, which sets the prompt, answer format, coordinates, image size and temperature
     #[arg(long, requires = "model", conflicts_with = "reader", value_parser = PossibleValuesParser::new(Recipe::names()))]
     recipe: Option<String>,
-    /// The form of the model's answers
+    /// The format of the model's answers
     #[arg(long, requires = "model")]
     reader: Option<ReaderName>,
-    /// The convention of the model's coordinates
+    /// The model's coordinate convention
     #[arg(long, requires = "model")]
     coordinates: Option<Convention>,
 }
@@ -256,7 +256,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         _ if lacks_images => format!("bench score --corpus {dir} --predictions FILE --name RUN"),
         Some(Written::Ready(file)) => format!("bench run --edition {}", file.display()),
         Some(Written::Kept(file)) => {
-            warn(&format!("{} is left as it is; remove it to have it written anew", file.display()));
+            warn(&format!("{} is left as it is; delete it if you want a new one", file.display()));
             format!("bench run --edition {}", file.display())
         }
         None if formats.len() > 1 => {

@@ -9,10 +9,11 @@ use super::{Exit, Output};
 use crate::error::hinted;
 use crate::{embedded, files};
 
-/// Write a commented edition to start from
+/// Write an edition file that you can edit and run
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  bench init mine.toml")]
 pub struct Args {
+    /// The file to write
     #[arg(value_name = "FILE", default_value = "edition.toml")]
     file: PathBuf,
 }

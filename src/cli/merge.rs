@@ -11,16 +11,17 @@ use crate::operations;
 use crate::score::Outcome;
 use crate::text::count;
 
-/// Join the shards of a run, then score and report it. Offline
+/// Join the shards of a run, and write its report
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  bench merge results/mine-*-of-3 --out results/mine")]
 pub struct Args {
+    /// The folders of the shards
     #[arg(value_name = "RUN_DIR", required = true)]
     shards: Vec<PathBuf>,
-    /// The folder of the joined run
+    /// The folder for the merged run
     #[arg(long, value_name = "RUN_DIR")]
     out: PathBuf,
-    /// Write the tables and no pages
+    /// Skip the HTML report
     #[arg(long)]
     no_report: bool,
 }

@@ -11,6 +11,7 @@ mod experiment;
 
 mod gate;
 mod generate;
+mod help;
 mod import;
 mod init;
 mod interrupt;
@@ -35,7 +36,7 @@ mod verify;
 use std::ffi::OsString;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::operations::block_on;
 use output::Output;
@@ -61,7 +62,8 @@ pub enum Exit {
     name = "bench",
     bin_name = "bench",
     version,
-    after_help = "Start with:\n  bench run --edition pilot\n  bench run --route openai/gpt-6-luna"
+    after_help = "Only run, doctor, ask and agent contact a model. `bench COMMAND --help` gives flags and examples.\n\n\
+    Start with:\n  bench run --edition pilot\n  bench run --route openai/gpt-6-luna"
 )]
 pub struct Cli {
     /// Print the result as JSON
@@ -94,11 +96,12 @@ enum Command {
     #[command(subcommand)]
     Corpus(corpus::Command),
     Agent(agent::Args),
-    /// Print a shell's completion script
+    /// Print a completion script for your shell
     #[command(
         after_help = "Example:\n  bench completions bash > ~/.local/share/bash-completion/completions/bench"
     )]
     Completions {
+        /// The shell to complete in
         shell: clap_complete::Shell,
     },
 }
@@ -118,7 +121,8 @@ pub fn parse<T: Into<OsString> + Clone>(
 
 pub fn main(arguments: impl Iterator<Item = OsString>) -> Exit {
     let typed: Vec<OsString> = arguments.collect();
-    let cli = match Cli::try_parse_from(&typed) {
+    let matches = help::with_groups(Cli::command()).try_get_matches_from(&typed);
+    let cli = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(usage) => {
             let _ = usage.print();

@@ -9,11 +9,11 @@ use crate::money::Price;
 use crate::operations::models::{Model, models};
 use crate::route::{Keys, address};
 
-/// List the known models, with their prices and whether their keys are set
+/// List known models, their prices and the keys they need
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  bench models\n  bench models anthropic haiku")]
 pub struct Args {
-    /// Only the models whose names hold all these words
+    /// List only the models whose names contain all these words
     #[arg(value_name = "TEXT")]
     words: Vec<String>,
 }

@@ -13,27 +13,29 @@ use crate::figure::{dollars, latency, or_unknown, range, short_percent};
 use crate::money::Usd;
 use crate::track::{Metric, TrackName, Unit};
 
-/// Which is the cheapest route that is good enough? Also the frontier, and the cost per correct answer
+/// Find the cheapest model in a run that is good enough
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "Also lists each route's cost per correct answer, and which requirement it misses.
+
+Examples:
   bench pick results/mine
   bench pick results/pilot --track grounding --min point_hit=0.7
   bench pick results/mine --track defect --min recall=80% --max-cost 5 --max-latency 3")]
 pub struct Args {
-    /// The run whose routes to choose from
+    /// The run to choose from
     #[arg(value_name = "RUN_DIR")]
     run: PathBuf,
-    /// The kind of question that the route is for [default: each track, and one route for all]
+    /// Choose a model for this track [default: one for each track, and one for all tracks]
     #[arg(long, value_name = "T")]
     track: Option<TrackName>,
-    /// The lower bound of this metric's 95% interval must reach V; may be repeated
-    /// [default: no other model is shown to be better]
+    /// Require the lower bound of this metric's 95% interval to be at least V; may be repeated
+    /// [default: no other model may be significantly better]
     #[arg(long = "min", value_name = "METRIC=V")]
     floors: Vec<Floor>,
-    /// The most that 1,000 cases may cost
+    /// The maximum cost per 1,000 cases
     #[arg(long, value_name = "USD")]
     max_cost: Option<Usd>,
-    /// The most that an answer may take on average
+    /// The maximum mean latency
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     max_latency: Option<f64>,
 }

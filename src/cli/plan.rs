@@ -15,13 +15,13 @@ use crate::operations::plan::{Forecast, plan};
 use crate::run::Range;
 use crate::run::estimate::Estimate;
 
-/// Say what a run would send and cost. Sends nothing
+/// Estimate what a run would cost, without sending anything
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  bench plan --edition pilot --repeats 3")]
 pub struct Args {
     #[command(flatten)]
     experiment: ExperimentArgs,
-    /// Also take measured usage from this other run of the same routes
+    /// Improve the estimate with the token counts from another run of the same routes
     #[arg(long, value_name = "RUN_DIR")]
     like: Option<PathBuf>,
 }
@@ -50,7 +50,8 @@ fn describe(plan: &Forecast) -> String {
     };
     lines.push(format!("Total: {}{range}{unpriced}.", likely.rounded()));
     if estimates.iter().any(|estimate| estimate.by_rule) {
-        lines.push("By rule, the upper end has every answer use its whole output limit. A run with --limit 5 measures what single answers take.".into());
+        lines.push("Where the basis is \"rule\", the upper end assumes that every answer uses its whole output limit. \
+             For a closer estimate, run with --limit 5 first.".into());
     }
     if let Some(cap) = plan.budget_usd {
         lines.push(format!("Budget: {}, of which {} is used.", cap.rounded(), plan.spent_usd.rounded()));
@@ -97,7 +98,7 @@ fn purchase(estimates: &[Estimate], may_run_out: bool) -> Vec<String> {
         let names: IndexSet<String> = group.iter().map(name).collect();
         format!("  {share} for {}", Vec::from_iter(names).join(", "))
     };
-    let heading = "That will not buy everything. Routes keep pace on a fair sample, and are likely to end with at least:";
+    let heading = "That will not buy everything. The routes will answer the same fair sample, and are likely to end with at least:";
     [heading.into()].into_iter().chain(groups.into_iter().map(line)).collect()
 }
 

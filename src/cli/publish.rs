@@ -210,7 +210,7 @@ fn remarks(summary: &Summary) -> String {
 fn not_run(summary: &Summary) -> String {
     let by_variable = summary.not_run_by_variable();
     let Some(width) = by_variable.keys().map(|variable| variable.len()).max() else { return String::new() };
-    let mut text = String::from("Not run, for want of a key. Set it in the environment or in .env:");
+    let mut text = String::from("Not run, because a key is missing. Set it in the environment or in .env:");
     for (variable, routes) in by_variable {
         text += &format!("\n  {variable:width$}  {}", routes.join(", "));
     }

@@ -11,21 +11,21 @@ const MARGIN: f64 = 0.05;
 #[derive(clap::Args)]
 #[command(next_help_heading = "A race")]
 pub struct RaceArgs {
-    /// Ask only what it takes to name the cheapest route that meets the need
+    /// Stop as soon as it is clear which is the cheapest model that meets the requirements below
     #[arg(long, conflicts_with_all = ["shard", "batch"])]
     decide: bool,
-    /// The route must be shown to reach V on this metric; may be repeated
-    /// [default: it must be within the margin of the best]
+    /// Require the model to be shown to score at least V on this metric; may be repeated
+    /// [default: it must be within --margin of the best]
     #[arg(long = "min", value_name = "METRIC=V", requires = "decide")]
     floors: Vec<Floor>,
-    /// The most that 1,000 cases may cost
+    /// The maximum cost per 1,000 cases
     #[arg(long, value_name = "USD", requires = "decide")]
     max_cost: Option<Usd>,
-    /// The most that an answer may take on average
+    /// The maximum mean latency
     #[arg(long, value_name = "SECONDS", value_parser = super::pick::seconds, requires = "decide")]
     max_latency: Option<f64>,
-    /// How far the pick may be behind the best. With --min, a cheaper route that clears the floor
-    /// by less than this may be passed over [default: 5%]
+    /// How far the chosen model may be behind the best. With --min, a cheaper model may be missed
+    /// if it beats the minimum by less than this [default: 5%]
     #[arg(long, value_name = "SHARE", value_parser = margin, requires = "decide")]
     margin: Option<f64>,
 }

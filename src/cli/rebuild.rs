@@ -9,14 +9,14 @@ use super::{Exit, Output};
 use crate::capture::{Rebuilt, rebuild};
 use crate::text::count;
 
-/// Render a corpus's scenes again with Chromium, and say what differs
+/// Render a corpus's pages again with Chromium, and list any differences
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  bench corpus rebuild corpus/pilot")]
 pub struct Args {
     /// A corpus's folder that has scenes/scenes.toml, or `pilot`
     #[arg(value_name = "DIR")]
     corpus: PathBuf,
-    /// Replace the frozen screens and cases with the new ones
+    /// Replace the stored screens and cases with the new ones
     #[arg(long)]
     write: bool,
 }

@@ -12,26 +12,26 @@ use crate::import::{appium, playwright};
 
 #[derive(Subcommand)]
 pub enum Tool {
-    /// Grounding cases from the clicks and fills in Playwright's traces
+    /// Make grounding cases from the clicks and fills in Playwright traces
     #[command(after_help = "Example:\n  bench import playwright test-results --out my-app")]
     Playwright {
-        /// Traces (.zip), or folders that hold them
+        /// Trace files (.zip), or folders that contain them
         #[arg(required = true, value_name = "TRACE")]
         traces: Vec<PathBuf>,
-        /// The corpus's folder, new or empty
+        /// A new or empty folder for the corpus
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
-        /// Typed text that matches is no secret, and is not painted over; a password always is
+        /// Do not paint over typed text that matches this pattern. Passwords are always painted over
         #[arg(long, value_name = "REGEX")]
         reveal: Vec<Regex>,
     },
-    /// Grounding and presence cases from Android and iOS screenshots with their view hierarchies
+    /// Make grounding and presence cases from Android and iOS screenshots and view hierarchies
     #[command(after_help = "Example:\n  bench import appium screens --out my-app")]
     Appium {
         /// A folder with NAME.png and NAME.xml for each screen
         #[arg(value_name = "DIR")]
         screens: PathBuf,
-        /// The corpus's folder, new or empty
+        /// A new or empty folder for the corpus
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
@@ -59,7 +59,7 @@ impl FromArgMatches for Import {
 impl clap::Args for Import {
     fn augment_args(command: clap::Command) -> clap::Command {
         Tool::augment_subcommands(import::Args::augment_args(command))
-            .about("Make a corpus of a public benchmark, your own table, or what your tests have recorded")
+            .about("Make a corpus from a benchmark, a table or test recordings")
             .args_conflicts_with_subcommands(true)
             .subcommand_negates_reqs(true)
             .disable_help_subcommand(true)

@@ -9,13 +9,17 @@ use super::output::warn;
 use super::{Exit, Output};
 use crate::operations::publish;
 
-/// Rebuild the pages of a run, or one site of several: their history, or routes by benchmarks. Offline
+/// Build the HTML report of one run, or of several together
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  bench report results/pilot\n  bench report results/weekly-* --out site")]
+#[command(
+    after_help = "Several runs on one corpus give a history. Runs on different corpora give a table of routes by benchmarks.\n\n\
+    Examples:\n  bench report results/pilot\n  bench report results/weekly-* --out site"
+)]
 pub struct Args {
+    /// The folders of one or more runs
     #[arg(value_name = "RUN_DIR", required = true)]
     runs: Vec<PathBuf>,
-    /// The site's folder [default: reports/RUN beside results/RUN; reports/history for several]
+    /// The folder for the report [default: reports/RUN, or reports/history for several runs]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 }

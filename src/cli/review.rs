@@ -9,7 +9,7 @@ use super::{Exit, Output};
 use crate::capture::{Reviewed, SHEET_FILE, review};
 use crate::text::count;
 
-/// Write a corpus's contact sheet, or apply a review that was saved from it
+/// Write a page for checking a corpus's labels, or apply the review saved from it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   bench corpus review my-app
@@ -18,7 +18,7 @@ pub struct Args {
     /// A corpus's folder
     #[arg(value_name = "DIR")]
     corpus: PathBuf,
-    /// A review that was saved from the contact sheet
+    /// The review.json to apply. Without it, the command writes the page, DIR/sheet.html
     #[arg(value_name = "FILE")]
     review: Option<PathBuf>,
 }

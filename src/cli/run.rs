@@ -16,18 +16,19 @@ use crate::text::{count, spelling};
 
 const RETRY_FLAG: &str = "--retry-failed";
 
-/// Ask, score and report. The same command again continues the run
+/// Run models on a corpus, score them and write a report
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  bench run --edition pilot\n  bench run --edition mine.toml --route my-model --limit 20 --budget 2\n  bench run --edition mine.toml --decide --min point_hit=0.8"
+    after_help = "To continue a run, repeat its command. Answers that it already has are not requested again.\n\n\
+    Examples:\n  bench run --edition pilot\n  bench run --route openai/gpt-6-luna\n  bench run --edition mine.toml --route my-model --limit 20 --budget 2\n  bench run --edition mine.toml --decide --min point_hit=0.8"
 )]
 pub struct Args {
     #[command(flatten)]
     experiment: ExperimentArgs,
-    /// Write the tables and no pages
+    /// Skip the HTML report
     #[arg(long)]
     no_report: bool,
-    /// Wait this long for a provider that is down or overloaded [default: 600]
+    /// How long to wait for a provider that is down or overloaded [default: 600]
     #[arg(long, value_name = "SECONDS")]
     max_outage: Option<u32>,
     #[command(flatten)]
@@ -58,7 +59,7 @@ pub fn run(args: Args, typed: &[OsString], output: Output) -> Result<Exit> {
         finished => finished?,
     };
     if stop.is_cancelled() {
-        note("Interrupted. The same command goes on from here.");
+        note("Interrupted. Repeat the command to continue.");
         return Ok(Exit::Interrupted);
     }
     let exit = goal.map(|_| race::exit(&Vec::from_iter(finished.runs.iter().flat_map(FinishedRun::races))));
@@ -83,7 +84,7 @@ fn print(FinishedRuns { runs, page, cap, spent, .. }: &FinishedRuns, output: Out
 /// `None` after a second interrupt, which does not wait for replies.
 async fn ask(run: &mut PreparedRuns, stop: &CancellationToken, progress: &Progress) -> Option<Result<()>> {
     let twice = Interrupts::listen().twice(stop, || {
-        progress.say("Waiting for the replies in flight. Ctrl-C again leaves at once, and loses them.")
+        progress.say("Waiting for the replies in flight. Press Ctrl-C again to quit now and lose them.")
     });
     let observe = |event| progress.show(event);
     let ending = tokio::select! {
@@ -125,9 +126,9 @@ fn explain_gaps(finished: &FinishedRuns, progress: &Progress, typed: &[OsString]
     let left = finished.runs.iter().flat_map(FinishedRun::rows).map(|row| row.not_asked).sum();
     if let Some(cap) = finished.cap.filter(|_| finished.is_budget_reached) {
         let why = if typed.iter().any(|word| word == "--batch") {
-            "too few worst cases fit in the rest for another round"
+            "the rest is too little for another round of batches"
         } else {
-            "the worst case of one more request does not fit"
+            "one more request could exceed it"
         };
         note(&format!(
             "The budget of {} is reached, with {} left: {} is used, and {why}.",
@@ -157,6 +158,6 @@ fn explain_gaps(finished: &FinishedRuns, progress: &Progress, typed: &[OsString]
         }
         let command = shlex::try_join(words.iter().map(|word| &**word)).unwrap_or_default();
         let opening = if failures.is_empty() { "This" } else { "Once that is mended, this" };
-        note(&format!("{opening} finishes the run, and asks nothing that has its answer:\n  {command}"));
+        note(&format!("{opening} finishes the run, without asking answered trials again:\n  {command}"));
     }
 }

@@ -15,7 +15,7 @@ use crate::predictions::ColumnNames;
 use crate::score::revise::Rereading;
 use crate::track::reader::ReaderName;
 
-/// Rebuild a run's tables from its journal, or score another program's answers. Offline
+/// Score a run again, or score answers from another program
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   bench score results/pilot
@@ -23,36 +23,38 @@ use crate::track::reader::ReaderName;
   bench score --corpus pro --predictions answers.jsonl --name mine --reader qwen
   bench score --corpus corpora --predictions Ours=ours.json published/*.jsonl --name paper --reader auto")]
 pub struct Args {
+    /// The run to score again
     #[arg(value_name = "RUN_DIR", required_unless_present = "predictions", conflicts_with_all = ["predictions", "name", "out", "columns"])]
     run: Option<PathBuf>,
-    /// The predictions' corpus, or a folder of corpora; or, for a run, a corpus whose corrected truth it adopts
+    /// With --predictions, their corpus or a folder of corpora. With a run, a corpus that has corrected
+    /// labels
     #[arg(long = "corpus", value_name = "DIR")]
     corpora: Vec<String>,
-    /// Files of answers, each a route of the run; - is standard input
+    /// Files of answers to score, each as one route. `-` reads standard input
     #[arg(long, value_name = "[ROUTE=]FILE", num_args = 1.., requires_all = ["corpora", "name"])]
     predictions: Vec<PathBuf>,
-    /// The name of the run that the predictions become
+    /// The name of the run to make from the predictions
     #[arg(long, value_name = "RUN")]
     name: Option<String>,
-    /// Where the predictions' results/RUN and reports/RUN go [default: .]
+    /// The folder in which to write that run's results/RUN and reports/RUN [default: .]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Read coordinates in this convention
     #[arg(long, value_name = "C")]
     coordinates: Option<Convention>,
-    /// Read answers in this form
+    /// Parse answers in this format
     #[arg(long, value_name = "R")]
     reader: Option<ReaderName>,
-    /// The regular expression of the `regex` reader
+    /// The regular expression for --reader regex
     #[arg(long, value_name = "REGEX")]
     pattern: Option<String>,
-    /// The limits by which the model resized its images, as in factor=32,max_pixels=1003520
+    /// How the model resized its images, as in factor=32,max_pixels=1003520
     #[arg(long, value_name = "KEY=N,…", value_parser = resize)]
     resize: Option<Resize>,
-    /// The route of the run that is read anew; may be repeated
+    /// Apply --coordinates, --reader, --pattern and --resize to this route; may be repeated
     #[arg(long = "route", value_name = "R", conflicts_with = "predictions")]
     routes: Vec<String>,
-    /// Write the tables and no pages
+    /// Skip the HTML report
     #[arg(long)]
     no_report: bool,
     #[command(flatten)]
@@ -61,30 +63,30 @@ pub struct Args {
 
 #[derive(clap::Args)]
 #[group(id = "columns")]
-#[command(next_help_heading = "Columns of predictions, where they have unusual names")]
+#[command(next_help_heading = "Columns of the predictions, if their names are not recognised")]
 struct ColumnArgs {
-    /// The raw answer
+    /// The model's raw answer
     #[arg(long, value_name = "COLUMN")]
     text: Option<String>,
-    /// The point that was answered
+    /// The predicted point
     #[arg(long, value_name = "COLUMN")]
     point: Option<String>,
-    /// The box that was answered
+    /// The predicted box
     #[arg(long = "box", value_name = "COLUMN")]
     rect: Option<String>,
     /// The case's id
     #[arg(long, value_name = "COLUMN")]
     id: Option<String>,
-    /// The screenshot's name, by which a row with no id finds its case
+    /// The screenshot's name, used to find the case of a row that has no id
     #[arg(long, value_name = "COLUMN")]
     image: Option<String>,
-    /// The instruction, for the same purpose
+    /// The instruction, also used to find the case
     #[arg(long, value_name = "COLUMN")]
     instruction: Option<String>,
-    /// The true box, for the same purpose
+    /// The true box, also used to find the case
     #[arg(long, value_name = "COLUMN")]
     target: Option<String>,
-    /// What tells several answers to one case apart
+    /// The sample's number, if a case has several answers
     #[arg(long, value_name = "COLUMN")]
     sample: Option<String>,
 }
@@ -94,7 +96,10 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
     let reading =
         Rereading { routes: &args.routes, coordinates, reader, pattern: args.pattern.as_deref(), resize };
     if let Some(dir) = &args.run {
-        ensure!(args.corpora.len() <= 1, "a run adopts the truth of one corpus, so give --corpus once");
+        ensure!(
+            args.corpora.len() <= 1,
+            "a run can take corrected labels from only one corpus, so give --corpus once"
+        );
         let truth = args.corpora.first().map(|name| Corpus::find(name, Path::new(""))).transpose()?;
         publish::print(&score::rescore(dir, &reading, truth.as_ref(), !args.no_report)?, output)?;
         return Ok(Exit::Done);

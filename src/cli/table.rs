@@ -11,7 +11,7 @@ use crate::export::table::{self, Format};
 use crate::operations::table::TableRequest;
 use crate::track::TrackName;
 
-/// Set scores side by side, by benchmark, swept setting or tag, as a table for a paper
+/// Print scores as a Markdown, LaTeX or CSV table
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  bench table results/* --by corpus\n  bench table results/ablation --by max_image_side\n  bench table results/pro --by group,ui_type --intervals --cost --format latex"
@@ -20,24 +20,25 @@ pub struct Args {
     /// The folders of one or more runs
     #[arg(required = true, value_name = "RUN_DIR")]
     runs: Vec<PathBuf>,
-    /// What makes the columns: `corpus`, a swept setting, or a tag of the cases
+    /// What to use as columns: `corpus`, a swept setting, or a tag of the cases
     #[arg(long, value_name = "KEY", value_delimiter = ',')]
     by: Vec<String>,
     #[arg(long, default_value = "markdown")]
     format: Format,
-    /// Only this track [default: each one that has the tags and the metric]
+    /// Print only this track [default: every track that has the tags and the metric]
     #[arg(long)]
     track: Option<TrackName>,
-    /// Accuracy or IoU columns of leaderboard.csv, a table for each [default: the track's primary metric]
+    /// Print a table for each of these accuracy or IoU columns of leaderboard.csv [default: the track's
+    /// primary metric]
     #[arg(long = "metric", value_name = "NAME", value_delimiter = ',')]
     metrics: Vec<String>,
-    /// Give each figure its 95% interval; CSV always has them
+    /// Add 95% confidence intervals. CSV always has them
     #[arg(long)]
     intervals: bool,
-    /// Add each route's cost for 1,000 cases
+    /// Add each route's cost per 1,000 cases
     #[arg(long)]
     cost: bool,
-    /// Decimals of each figure and its interval, from 0 to 4; CSV is never rounded
+    /// The number of decimals, from 0 to 4. CSV is never rounded
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(..=4))]
     digits: u8,
 }

@@ -9,10 +9,13 @@ use super::{Exit, Output};
 use crate::operations::verify::{Verification, verify};
 use crate::text::count;
 
-/// Recompute every published figure from the journal, and name what was altered. Offline
+/// Check that a run's figures follow from its stored replies
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  bench verify results/pilot")]
+#[command(
+    after_help = "Names any file that was altered, and exits with 1.\n\nExample:\n  bench verify results/pilot"
+)]
 pub struct Args {
+    /// The run to check
     #[arg(value_name = "RUN_DIR")]
     run: PathBuf,
 }

@@ -200,7 +200,7 @@ impl Original {
         let crop @ [left, top, right, bottom] = crop.unwrap_or(whole);
         ensure!(
             left < right && top < bottom && right <= screen.width && bottom <= screen.height,
-            "the crop {crop:?} is no part of a screen of {screen}"
+            "the crop {crop:?} is not inside a screen of {screen}"
         );
         if crop == whole && size == screen && (!has_alpha || self.decoded()?.1) {
             return Ok(self.png.clone());

@@ -37,10 +37,10 @@ impl FromStr for Floor {
         let mut all = TrackName::ALL.iter().flat_map(|&track| track::of(track).metrics);
         if let Some(harm) = all.find(|metric| metric.name == name && metric.less_is_better()) {
             let instead = match harm.role {
-                Role::Opposite(other) => format!("; set a floor on {other}, which is 1 less that rate"),
+                Role::Opposite(other) => format!("; set --min on {other}, which is 1 minus that rate"),
                 _ => String::new(),
             };
-            return Err(format!("a lower {name} is better, so a floor would only ask for harm{instead}"));
+            return Err(format!("a lower {name} is better, so it cannot have a minimum{instead}"));
         }
         let known =
             metrics(TrackName::ALL.iter().copied().filter(|&other| track.is_none_or(|own| own == other)));

@@ -167,7 +167,7 @@ fn completeness(evidence: &Evidence, row: &Row) -> Check {
     let gaps = format!("{} ({})", unanswered(row), causes.join(", "));
     let detail = match (row.comparable, row.admitted) {
         (true, _) => format!("{} answered", count(row.planned, "trial")),
-        (false, true) => format!("{gaps}; allow_failed admits that, and they count as wrong"),
+        (false, true) => format!("{gaps}; allow_failed permits that, and they count as wrong"),
         (false, false) => format!("not comparable: {gaps}"),
     };
     Check::new(row, COMPLETE, row.admitted, detail)
@@ -211,7 +211,7 @@ fn against(reference: &Evidence, now: Side<'_>) -> Check {
         return failed("not comparable: it has too few cases in common with the reference".into());
     };
     if !difference.testable() {
-        return failed("one scene cannot show a regression; add scenes, or use a floor".into());
+        return failed("one scene cannot show a regression; add scenes, or use --min".into());
     }
     let metric = track::of(row.track).primary().name;
     let mut detail = format!("{metric} {} on {}", change(&difference), count(difference.cases, "case"));
@@ -244,7 +244,7 @@ fn judge_regressions(checks: &mut [Check]) {
         let (status, verdict) = if regression.p_corrected < LEVEL {
             (Status::Failed, format!("a real fall (one-sided {test})"))
         } else if regression.difference.scenes < FEW_SCENES && regression.difference.value < -COLLAPSE {
-            (Status::Failed, "too large a fall to pass, on too few scenes to test it".into())
+            (Status::Failed, "there are too few scenes for a test, but the drop is too large to pass".into())
         } else if regression.difference.value < 0.0 {
             (Status::Passed, format!("chance may explain it (one-sided {test}{family})"))
         } else {
@@ -268,9 +268,9 @@ fn dropped(
     lacking.retain(|row| !met.contains(&row.index) && evidence.row(&row.route, row.track).is_none());
     let detail = |row: &Row| {
         if evidence.lacked_key(&row.route) {
-            "the reference has this row, and in this run the route had no key"
+            "the reference has this row, but in this run the route had no key"
         } else {
-            "the reference has this row, and this run has not; --route and --track narrow the gate"
+            "the reference has this row, but this run does not; use --route and --track to leave it out"
         }
     };
     if met.is_empty() && lacking.is_empty() {

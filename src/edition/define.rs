@@ -52,7 +52,7 @@ pub fn define<'a>(defined: &mut Defined<'a>, source: &'a Source, routes: &Table)
         let Some(next) = waiting.iter().position(|(_, own)| !waits(own)) else {
             let place = source.place(&[&"route", waiting[0].0, &"extends"]);
             return Err(hinted(
-                format!("{place}: `extends` leads in a circle"),
+                format!("{place}: `extends` forms a cycle"),
                 "let one of these routes name a model",
             ));
         };
@@ -251,7 +251,7 @@ fn check_keys(source: &Source, name: &str, route: &Value) -> Result<()> {
     if let Some((key, value)) = route.as_table().into_iter().flatten().find(|(key, _)| !KEYS.contains(key)) {
         // In `[route.gpt-5.4]`, TOML sees a table `4`.
         let error = if value.is_table() && key.starts_with(|c: char| c.is_ascii_digit()) {
-            hinted("the dot in this name begins another key", text::QUOTED_NAME)
+            hinted("TOML reads the dot in this name as the start of a nested key", text::QUOTED_NAME)
         } else {
             unknown("key", &text::excerpt(key, 100), KEYS.iter().map(String::as_str))
         };

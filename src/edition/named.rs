@@ -27,7 +27,7 @@ impl Named {
     pub(super) fn set_price(&self, routes: &mut [(String, Route)]) -> Result<()> {
         let Some(price) = &self.price else { return Ok(()) };
         let [name] = &self.routes[..] else {
-            return Err(hinted("--price is the price of one route", "give it with exactly one --route"));
+            return Err(hinted("--price applies to a single route", "give it with exactly one --route"));
         };
         for (_, route) in routes.iter_mut().filter(|(own, route)| own == name || route.is_swept_from(name)) {
             if route.cascade.is_some() {

@@ -80,7 +80,7 @@ pub(super) fn resolve(
                 true if is_added => continue,
                 true => {
                     let cause = format!("{}: the route `{name}` is listed twice", listed());
-                    return Err(hinted(cause, "list it once; `repeats` asks again"));
+                    return Err(hinted(cause, "list it once; to ask each case several times, use `repeats`"));
                 }
                 false => {}
             }
@@ -89,7 +89,10 @@ pub(super) fn resolve(
                 |(_, other): &&(String, Route)| other.label.is_some() && other.label == route.label;
             if let Some((twin, _)) = routes.iter().find(has_its_label) {
                 let cause = format!("{}: the routes `{twin}` and `{name}` have one label", edition.label);
-                return Err(hinted(cause, "give each its own, so that a table tells them apart"));
+                return Err(hinted(
+                    cause,
+                    "give each route a different label, so that tables can tell them apart",
+                ));
             }
             if is_added {
                 // The mark by which a later command knows to keep its rows.

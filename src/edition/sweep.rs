@@ -125,7 +125,7 @@ fn add_axes(prefix: &str, sweep: &Table, axes: &mut Vec<Vec<Setting>>) -> Result
         {
             return Err(hinted(
                 format!("`sweep.{key}` lists {twice} twice"),
-                "list it once; `repeats` asks again",
+                "list it once; to ask each case several times, use `repeats`",
             ));
         }
         axes.push(axis);

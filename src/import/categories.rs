@@ -38,13 +38,13 @@ impl Categories {
         // A mark such as `?` or `✗` has no letters, and must not pass for an empty cell.
         ensure!(
             !key.is_empty() || ["", "-", "–", "—"].contains(&written),
-            "`{shown}` is no category of defect"
+            "`{shown}` is not a category of defect"
         );
         if CLEAN.contains(&key.as_str()) && !self.spellings.contains_key(&key) {
             return Ok(None);
         }
         if !self.spellings.contains_key(&key) {
-            ensure!(!["true", "yes", "1"].contains(&key.as_str()), "`{shown}` is no category of defect");
+            ensure!(!["true", "yes", "1"].contains(&key.as_str()), "`{shown}` is not a category of defect");
             let known = self.spellings.values().map(String::as_str);
             ensure!(
                 self.defined.is_empty(),

@@ -56,7 +56,7 @@ impl Pictures {
         if let Some(name) = sheet.image_names().next().filter(|_| folder.is_none() && no_sizes) {
             return Err(hinted(
                 format!("{}: its images, such as {name}, are missing, and it gives no sizes", file.display()),
-                "name their folder with --images; to score predictions only, --sizes will do",
+                "name their folder with --images; to score predictions only, --sizes is enough",
             ));
         }
         Ok(Self { folder, sizes })

@@ -22,7 +22,7 @@ use crate::files;
 const FILES_AT_ONCE: usize = 8;
 const TRIES: u32 = 3;
 const MEGABYTE: u64 = 1_000_000;
-const AGAIN: &str = "check the network and HF_ENDPOINT; the same command goes on where this one stopped";
+const AGAIN: &str = "check the network and HF_ENDPOINT; repeat the command to resume";
 
 /// The files of one commit, on disk.
 pub struct Snapshot {
@@ -193,7 +193,7 @@ impl Hub {
             200 | 206 => return Ok(response),
             401 | 403 => "set HF_TOKEN to a token that may read it, and accept its terms on its page",
             404 => "check --revision and HF_ENDPOINT",
-            429 => "set HF_TOKEN, or wait five minutes; the same command goes on where this one stopped",
+            429 => "set HF_TOKEN, or wait five minutes; repeat the command to resume",
             _ => anyhow::bail!(answer),
         };
         Err(hinted(answer, remedy))
@@ -234,7 +234,7 @@ impl Hub {
             self.complete(&partial, file, commit, advance).await?;
             if !is_whole(&partial, file)? {
                 fs::remove_file(&partial)?;
-                anyhow::bail!("what arrived has not the size and hash that the hub lists");
+                anyhow::bail!("the download does not have the size and hash that the hub lists");
             }
             fs::rename(&partial, &blob).map_err(|error| unwritable(&blob, &error))
         });

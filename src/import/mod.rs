@@ -129,7 +129,7 @@ pub fn import(job: &Job, progress: OnProgress) -> Result<Imported> {
     let part = mark_as_part(benchmark, &mut manifest, contents.cases.len());
     let corpus = builder.assemble(manifest, [contents])?;
     if let Some(aside) = earlier::keep_cases(&job.out, &builder)? {
-        warnings.add("the cases that were there differ, and are kept aside", &aside);
+        warnings.add("the earlier cases were different, and are saved", &aside);
     }
     builder.publish(earlier.as_ref())?;
     let tracks = corpus.cases_by_track();

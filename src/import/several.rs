@@ -25,14 +25,14 @@ pub fn jobs(all: &Job, formats: &[&'static Format], download: bool) -> Result<Ve
             None => return Err(hinted(format!("`{name}` cannot be downloaded"), "name your files")),
             Some(Benchmark { hub: None, title, source, .. }) => {
                 return Err(hinted(
-                    format!("no folder of {title} is named, and the hub has no whole copy to download"),
+                    format!("no folder was given for {title}, and the hub has no complete copy to download"),
                     format!("run `git clone {source}`, and name that folder as a PATH"),
                 ));
             }
             Some(_) if !download => {
                 return Err(hinted(
                     format!("no PATH is or holds a folder named {name}"),
-                    "add --download, or name its folder so",
+                    "add --download, or give its folder that name",
                 ));
             }
             Some(_) => {}

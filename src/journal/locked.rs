@@ -56,7 +56,7 @@ impl LockedFolder {
         if dir.join(JOURNAL_FILE).exists() {
             return Err(hinted(
                 format!("another process has just written the run {}", dir.display()),
-                "give the same command again",
+                "repeat the command",
             ));
         }
         Ok(folder)

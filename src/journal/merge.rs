@@ -31,7 +31,7 @@ pub fn merge(shards: &[PathBuf], out: &Path) -> Result<(LockedFolder, Vec<String
                     first.display(),
                     dir.display()
                 ),
-                "run every shard with the same edition, corpus and flags, but for the I of --shard I/N",
+                "run every shard with the same edition, corpus and flags; only the I in --shard I/N may differ",
             ));
         }
         present.extend(shard.info.shard.map(|shard| shard.index));

@@ -131,7 +131,7 @@ impl Writer {
         };
         Err(hinted(
             format!("cannot write to {}: {cause}{lost}", self.dir.join(JOURNAL_FILE).display()),
-            "make room, then give the same command again: it goes on from here",
+            "free some space, then repeat the command to continue",
         ))
     }
 }

@@ -12,7 +12,7 @@ pub fn run_dir(out: &Path, name: &str) -> Result<PathBuf> {
     if !files::is_inside(name) || name.contains('/') || name == "." || name.contains(char::is_control) {
         return Err(hinted(
             format!("`{name}` cannot be a run's name"),
-            "give --name one folder's name, and choose the place with --out",
+            "give --name a plain folder name, and use --out to choose where it goes",
         ));
     }
     let results = out.join("results");
@@ -22,7 +22,7 @@ pub fn run_dir(out: &Path, name: &str) -> Result<PathBuf> {
     match twin.filter(|_| !taken.iter().any(|taken| taken == name)) {
         Some(twin) => Err(hinted(
             format!(
-                "the run `{twin}` differs from `{name}` only in case, so macOS and Windows take them for one"
+                "the run `{twin}` differs from `{name}` only in case, so macOS and Windows treat them as one folder"
             ),
             format!("give --name {twin} to continue it, or else another name"),
         )),

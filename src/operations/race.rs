@@ -86,7 +86,7 @@ pub(super) fn start(plan: &mut Plan, infos: BTreeMap<TrackName, RaceInfo>) -> Re
     plan.warnings.extend(races.iter().filter_map(Race::warning));
     let unpriced = plan.routes.iter().filter(|own| own.route.billed.price.is_empty());
     plan.warnings.extend(unpriced.map(|own| {
-        format!("{} has no price, so it can win only if its replies tell their cost; if it is free, give it a price of 0", own.name)
+        format!("{} has no price, so it can win only if its replies report their cost; if it is free, give it a price of 0", own.name)
     }));
     plan.referee = Some(Box::new(Races { races, dir: plan.run.dir.clone(), scored: None }));
     plan.run.info.races.extend(infos);

@@ -46,7 +46,7 @@ impl TableRequest {
         }
         if tables.is_empty() {
             return Err(hinted(
-                "no track of the run has all that is asked for",
+                "no track of the run has all of these metrics and tags",
                 "leave out --track, --metric or a tag",
             ));
         }
@@ -98,7 +98,7 @@ impl TableRequest {
             tags.keys().flat_map(|&name| track::of(name).metrics).map(|metric| metric.name).collect();
         match self.metrics.iter().find(|name| !tags.is_empty() && !known.contains(name.as_str())) {
             Some(name) if name.starts_with("cost") => {
-                Err(hinted(format!("{name} is no metric"), "add --cost for a column of costs"))
+                Err(hinted(format!("{name} is not a metric"), "add --cost for a column of costs"))
             }
             Some(name) => Err(unknown("metric", name, known)),
             None => Ok(()),

@@ -50,7 +50,7 @@ pub fn verify(dir: &Path) -> Result<Verification> {
             } else if has_pages {
                 let version = &info.bench_version;
                 remark = Some(format!(
-                    "The pages are not checked: bench {version} may have laid them out otherwise."
+                    "The pages are not checked: bench {version} may have laid them out differently."
                 ));
             }
         }
@@ -190,7 +190,7 @@ fn altered_pages(published: &Path, computed: &Path) -> Result<BTreeSet<String>> 
             faults.extend(altered_pages(&twin, &entry.path())?);
         } else if !is_picture && !files::is_same_text(&twin, &entry.path()) {
             faults.insert(format!(
-                "{} does not follow from the journal; `bench report` writes it anew",
+                "{} does not follow from the journal; `bench report` rebuilds it",
                 twin.display()
             ));
         }

@@ -113,7 +113,7 @@ impl Worker {
             let names = some_of(&edition.unlisted, 5);
             self.log(
                 WARNING,
-                &format!("defined, and not asked until added to the edition's list `routes`: {names}"),
+                &format!("these routes are defined, but will not run until you add them to the edition's `routes` list: {names}"),
             );
         }
         let experiment =

@@ -132,7 +132,7 @@ impl Worker {
     async fn until_abandoned(&self) {
         self.stop.cancelled().await;
         tokio::time::sleep(ECHO).await;
-        self.log(WARNING, "Waiting for the replies in flight. Ctrl-C again leaves at once, and loses them.");
+        self.log(WARNING, "Waiting for the replies in flight. Press Ctrl-C again to quit now and lose them.");
         self.abandon.cancelled().await
     }
 }

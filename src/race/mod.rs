@@ -73,8 +73,8 @@ impl Race {
         );
         let gauge = |&(metric, floor): &(&Metric, f64)| {
             if floor >= 1.0 {
-                let problem = format!("no sample can show that {} is 100%", metric.name);
-                return Err(hinted(problem, "race for a lower floor, such as 95%"));
+                let problem = format!("no number of cases can prove that {} is 100%", metric.name);
+                return Err(hinted(problem, "use a lower --min, such as 95%"));
             }
             // An answer that is not valid has a score in every metric whose cases are known beforehand.
             let covers = course.stops.iter().map(|stop| &cases[stop.case]);
@@ -83,7 +83,7 @@ impl Race {
             let gauge = Gauge::new(&course, covers.collect(), metric.balanced).ok_or_else(|| {
                 hinted(
                     format!("{} cannot be raced on the {name} track: the corpus lacks a class of cases that it needs, or the answers decide which cases count", metric.name),
-                    "set the floor on another metric, or leave the track out with --track; `bench pick` judges any metric after a plain run",
+                    "set --min on another metric, or leave the track out with --track; `bench pick` judges any metric after a plain run",
                 )
             })?;
             Ok((gauge, floor))
@@ -114,7 +114,7 @@ impl Race {
         let problem = if self.rule.is_out_of_reach(self.routes.len()) {
             "even a route that is always right cannot be shown to meet the need, so the race can only rule routes out"
         } else if self.rule.compares() && self.routes.len() > 1 && scenes < FEW_TO_COMPARE {
-            "close routes may answer every case and still be open; a floor, with --min, is settled much sooner"
+            "routes with similar scores may stay undecided after every case; a race with --min ends much sooner"
         } else {
             return None;
         };

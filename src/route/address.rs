@@ -127,7 +127,7 @@ fn setting(keys: &Keys, variable: &str) -> Result<Option<String>> {
 fn word(keys: &Keys, variable: &str) -> Result<Option<String>> {
     match setting(keys, variable)? {
         Some(text) if !regex!("^[a-z0-9-]+$").is_match(&text) => Err(hinted(
-            format!("{variable} holds more than small letters, digits and hyphens"),
+            format!("{variable} may contain only lower-case letters, digits and hyphens"),
             "give the id alone, such as my-project or us-east-1",
         )),
         text => Ok(text),

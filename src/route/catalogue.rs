@@ -117,11 +117,14 @@ impl Route {
         }
         let has_image_rule = image_rule::cost(self, Size::new(1, 1), 0).known;
         let assumptions = [
-            (self.billed.price.is_empty(), "its price, so no budget can hold it (--price IN/OUT gives one)"),
-            (!has_image_rule, "its image rule, so plans span all known rules (`image_rule`)"),
+            (
+                self.billed.price.is_empty(),
+                "its price, so it cannot run under a budget (set it with --price IN/OUT)",
+            ),
+            (!has_image_rule, "how it counts image tokens, so cost estimates are wide (set `image_rule`)"),
             (
                 self.read.coordinates.is_none(),
-                "its convention, so it is asked on the 0–1000 grid (`coordinates`)",
+                "its coordinate convention, so it is asked for the 0–1000 grid (set `coordinates`)",
             ),
         ];
         assumptions.into_iter().filter(|(holds, _)| *holds).map(|(_, words)| words).collect()

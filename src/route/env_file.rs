@@ -31,7 +31,7 @@ impl EnvFile {
 
     pub fn get(&self, name: &str) -> Result<Option<&str>> {
         let text = self.text().as_ref().map_err(|error| {
-            let remedy = format!("set {name} in the environment, or mend that file");
+            let remedy = format!("set {name} in the environment, or fix that file");
             hinted(format!("{name} is not in the environment: {error}"), remedy)
         })?;
         let entries =

@@ -107,7 +107,7 @@ impl Keys {
             let value = self.get(name)?.unwrap_or_default();
             if !value.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ') {
                 return Err(hinted(
-                    format!("{name} holds a character that no key has"),
+                    format!("{name} contains a character that cannot be part of an API key"),
                     "copy the key again, on one line",
                 ));
             }

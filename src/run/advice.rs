@@ -40,17 +40,16 @@ pub fn explain(failure: Failure, attempt: &Attempt, route: &Route) -> (String, S
                     "name the model as its server does, `{}/{name}`, or add that name to `served_as`",
                     home.name
                 ),
-                _ => {
-                    "if that is the same model, add the name to `served_as`, which asks nothing again".into()
-                }
+                _ => "if that is the same model, add the name to `served_as`; stored answers are then reused"
+                    .into(),
             },
         ),
         Failure::Mismatch(Mismatch::WrongUpstream) => (
             reply.and_then(|reply| reply.upstream.as_ref()).map_or_else(
-                || "another provider than the pinned one served it".into(),
+                || "it was served by a provider other than the pinned one".into(),
                 |name| format!("the provider `{name}` served it, which is not the pinned one"),
             ),
-            "if you accept that provider, add it to `upstream`, which asks nothing again".into(),
+            "if you accept that provider, add it to `upstream`; stored answers are then reused".into(),
         ),
     }
 }

@@ -147,7 +147,7 @@ fn compare_truth(run: &mut Run, earlier: &RunInfo) -> Option<String> {
         .filter(|id| removed.contains(id) && !before.contains_key(id.as_str()));
     let undone: Vec<&String> = changed.iter().filter(|id| adopted.contains(id)).chain(returned).collect();
     let warning = (!undone.is_empty()).then(|| {
-        format!("the edition's corpus replaces an earlier correction of {}; `bench score --corpus` adopts it again", some_of(&undone, 3))
+        format!("the edition's corpus replaces an earlier correction of {}; `bench score --corpus` applies it again", some_of(&undone, 3))
     });
     if !changed.is_empty() {
         run.info.corrections.push(Correction {

@@ -281,7 +281,7 @@ fn image_notes(route: &Route, largest_files: &BTreeMap<Size, u64>) -> Vec<String
         }));
         if !cost.known {
             notes.insert(
-                "its image rule is unknown, so the range spans all known rules; `image_rule` names one"
+                "how it counts image tokens is unknown, so the range is wide; set `image_rule` to narrow it"
                     .into(),
             );
         }

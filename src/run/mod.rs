@@ -190,12 +190,12 @@ async fn check_endpoints(
         round_trips.push(checked.as_ref().map_or(Duration::ZERO, |(_, round_trip)| *round_trip));
         let Some((check, _)) = checked else { continue };
         if let (Some(false), Some(problem)) = (check.model_listed, &check.problem) {
-            observe(Event::Warning(format!("{}: {problem}; asking all the same", own.name)));
+            observe(Event::Warning(format!("{}: {problem}; asking anyway", own.name)));
         }
         check.notice.iter().for_each(|notice| observe(Event::Warning(format!("{}: {notice}", own.name))));
         if plan.run.info.budget_usd.is_some() && own.route.reasons_without_limit() {
             observe(Event::Warning(format!(
-                "{}: xAI puts no limit on reasoning, so an unusually long reply can pass the budget",
+                "{}: xAI puts no limit on reasoning, so an unusually long reply can exceed the budget",
                 own.name
             )));
         }

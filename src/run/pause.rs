@@ -126,7 +126,9 @@ impl Sender<'_> {
         } else if lasted >= WORTH_TELLING[1] {
             let message = excerpt(message, 300);
             self.warn_once("limited", || {
-                format!("the provider takes no request ({message}); trying again for up to {patience}")
+                format!(
+                    "the provider is not accepting requests ({message}); trying again for up to {patience}"
+                )
             });
         }
     }

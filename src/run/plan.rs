@@ -138,7 +138,8 @@ impl Plan {
                 _ => {}
             }
             if !has_rows && !asked.is_empty() && route.is_own_code() {
-                plan.warnings.push(format!("`{name}` is a command or a function, which does no tasks"));
+                plan.warnings
+                    .push(format!("`{name}` is a command or a function, which cannot do browser tasks"));
             } else if !has_rows && !asked.is_empty() {
                 let lack = "has no case that it can answer; docs/baselines.md says what it needs";
                 plan.warnings.push(format!("the baseline `{name}` {lack}"));
@@ -146,12 +147,13 @@ impl Plan {
             let has_own_form = ![ReaderName::Json, ReaderName::Auto].contains(&route.read.reader);
             if is_asked && has_own_form && route.sent.structured_output.is_none() {
                 let remedy = "set `structured_output = false` to let it answer in its own form";
-                plan.warnings
-                    .push(format!("{name} has its own reader, and is held to the JSON schema; {remedy}"));
+                plan.warnings.push(format!(
+                    "{name} has its own reader, but is still required to follow the JSON schema; {remedy}"
+                ));
             }
             if let Some(remedy) = route.remedy_for_prompt(&asked) {
                 plan.warnings.push(format!(
-                    "{name} has its own reader, and is sent the built-in prompt, which asks for JSON; to ask in the model's own form, {remedy}"
+                    "{name} has its own reader, but is sent the built-in prompt, which asks for JSON; to ask in the model's own form, {remedy}"
                 ));
             }
             if has_rows {

@@ -154,7 +154,9 @@ impl RoutePlan {
         if is_capped && is_asked && route.is_paid() && route.billed.price.on(today()).is_none() {
             return Err(hinted(
                 format!("the route `{name}` has no price for today, so it cannot run under a budget"),
-                "add --price IN/OUT, or give it price = { input = …, output = … }, in USD per million tokens; both 0 if it is free. A run keeps its budget, so to go without one, start another with --name",
+                "add --price IN/OUT, or give it price = { input = …, output = … }, \
+                 in USD per million tokens (both 0 if it is free). \
+                 A run remembers its budget, so to run without one, choose a new --name",
             ));
         }
         if let Some(wire) = route.sent.protocol {

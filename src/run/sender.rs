@@ -232,7 +232,7 @@ impl<'a> Sender<'a> {
         (self.shared.observe)(Event::Spent { route: payer, usd: bill.cost() });
         if attempt.input_too_small {
             let input = attempt.usage.unwrap_or_default().all_input();
-            self.warn_once("input", || format!("the server counted {input} input tokens, too few to hold the image; it may drop or cut images (`bench doctor --vision` tells)"));
+            self.warn_once("input", || format!("the server counted {input} input tokens, too few to hold the image; it may drop or cut images (check with `bench doctor --vision`)"));
         }
         bill.against_budget()
     }

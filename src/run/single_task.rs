@@ -54,7 +54,7 @@ impl SingleTask {
         }
         if route.is_own_code() {
             return Err(hinted(
-                format!("`{name}` is a command or a function, which does no tasks"),
+                format!("`{name}` is a command or a function, which cannot do browser tasks"),
                 "name a server's route",
             ));
         }
@@ -99,10 +99,9 @@ impl SingleTask {
         let problem = match (ended, failure) {
             (Ok(TrialEnd::Answered), _) => None,
             (Err(error), _) => Some(error),
-            _ if shared.budget.was_reached() => Some(hinted(
-                "the worst case of one more step does not fit the budget",
-                "give a larger --budget",
-            )),
+            _ if shared.budget.was_reached() => {
+                Some(hinted("one more step could exceed the budget", "give a larger --budget"))
+            }
             (_, Some((problem, remedy))) => Some(hinted(problem, remedy)),
             (_, None) => Some(anyhow::anyhow!("interrupted")),
         };

@@ -104,7 +104,8 @@ impl Rereading<'_> {
 pub fn read_anew(run: &mut Run, rereading: &Rereading<'_>) -> Result<()> {
     if rereading.is_empty() {
         let remedy = "add --coordinates, --reader, --pattern or --resize, or leave --route out";
-        let pointless = hinted("--route says whose answers are read anew, and no flag says how", remedy);
+        let pointless =
+            hinted("--route chooses whose answers to read again, but no flag says how to read them", remedy);
         return if rereading.routes.is_empty() { Ok(()) } else { Err(pointless) };
     }
     let models: Vec<String> = run
@@ -120,7 +121,7 @@ pub fn read_anew(run: &mut Run, rereading: &Rereading<'_>) -> Result<()> {
     }
     if rereading.routes.is_empty() && models.len() != 1 {
         return Err(hinted(
-            "a reading belongs to one model, and this run does not have exactly one",
+            "these flags apply to one model, and this run does not have exactly one",
             format!("name it with --route; the models are: {}", models.join(", ")),
         ));
     }

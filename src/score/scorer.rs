@@ -42,7 +42,7 @@ impl Scorer {
         ) {
             (Judge::Answer(judge), Some(question)) => Ok((case, judge, question)),
             _ => Err(hinted(
-                format!("case `{id}` is carried out in a browser, so no one answer settles it"),
+                format!("case `{id}` is a browser task, so it cannot be scored from a single answer"),
                 "run it, or leave its track out",
             )),
         }

@@ -87,7 +87,7 @@ impl Method {
                 vote,
             })));
         };
-        ensure!(depth < DEEPEST, "its cascades name each other");
+        ensure!(depth < DEEPEST, "its cascades refer to each other in a cycle");
         let mut member = |name: &String| Self::build(routes, name, leaves, depth + 1);
         Ok(Self::Cascade {
             ask: cascade.ask.iter().map(&mut member).collect::<Result<_>>()?,

@@ -57,7 +57,7 @@ pub(super) fn explain_toml(message: &str, line: &str, before: &str) -> Explanati
         return slip;
     } else if line.contains('"') && regex!(r"\\([xuU][[:xdigit:]]*)?$").is_match(before) {
         let remedy = "write a path with forward slashes, or put the text in single quotes";
-        return ("a backslash between double quotes begins an escape".into(), remedy.into());
+        return ("inside double quotes, a backslash starts an escape sequence".into(), remedy.into());
     } else if let Some((key, _)) = bare.split_once('=').filter(|(key, _)| !key.trim().is_empty()) {
         let key = excerpt(key, 40);
         format!("correct `{key}`: text goes in straight double quotes, and numbers take a decimal point")

@@ -86,7 +86,7 @@ fn a_route_that_is_defined_and_not_listed_is_named() {
     sandbox
         .bench("run --edition e.toml --no-report")
         .exits(0)
-        .says("the edition's list `routes`: forgotten\n");
+        .says("the edition's `routes` list: forgotten\n");
 }
 
 #[test]

@@ -68,11 +68,9 @@ fn every_command_in_the_manual_has_the_flags_that_it_is_given() {
 fn every_commands_help_has_an_example() {
     let sandbox = Sandbox::new();
     let help = sandbox.bench("--help").exits(0).stdout;
-    let listed =
-        help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let names: Vec<&str> = listed
+    assert!(help.contains("\nRun models:\n  run  ") && help.contains("\nOptions:\n"), "{help}");
+    let names: Vec<&str> = (help.lines().take_while(|line| *line != "Options:"))
         .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-        .filter(|name| !["", "help"].contains(name))
         .collect();
     assert!(names.len() > 15);
     for name in names {

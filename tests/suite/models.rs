@@ -110,8 +110,8 @@ fn an_unknown_model_runs_and_a_budget_asks_for_its_price() {
         .exits(0)
         .says("not in the catalogue")
         .says("its price")
-        .says("its image rule")
-        .says("its convention");
+        .says("how it counts image tokens")
+        .says("its coordinate convention");
     assert_eq!(sandbox.costs(), [("openai/next".into(), String::new())]);
     // The price holds until the flag gives another, and asks nothing again.
     for (flags, cost) in [("--budget 1 --price 1/10", "0.002"), ("", "0.002"), ("--price 2/10", "0.003")] {

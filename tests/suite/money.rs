@@ -221,7 +221,7 @@ fn a_plan_says_when_only_some_tracks_are_measured() {
     let (server, sandbox) = (Server::start(|request| request.answer("{}")), Sandbox::new());
     sandbox.edition("pilot", &(server.route("m", "openai-chat") + PRICE));
     sandbox.bench("run --edition e.toml --no-report --track presence --limit 1").exits(0);
-    sandbox.bench("plan --edition e.toml").exits(0).says("  both\n").says("By rule");
+    sandbox.bench("plan --edition e.toml").exits(0).says("  both\n").says("the upper end assumes");
     sandbox.bench("plan --edition e.toml --track presence").exits(0).says("  measured\n");
 }
 

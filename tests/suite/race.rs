@@ -206,7 +206,7 @@ fn a_need_that_cannot_be_raced_is_refused_before_anything_is_sent() {
         .edition("pilot", &format!("routes = [\"m90\", \"chance\"]\n{}", server.route("m90", "openai-chat")));
     for (flags, words) in [
         ("--decide --min region_iou=0.5", "cannot be raced"),
-        ("--decide --min valid_rate=1", "no sample can show"),
+        ("--decide --min valid_rate=1", "no number of cases can prove"),
         ("--decide --min success=0.5", "applies to no row"),
         ("--decide --route chance", "no model to race"),
         ("--decide --shard 1/2", "cannot be used with"),

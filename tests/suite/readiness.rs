@@ -24,7 +24,7 @@ fn plan_sends_nothing_and_learns_from_earlier_answers() {
         .bench("plan --edition e.toml --json")
         .exits(0)
         .says("may be out of date")
-        .says("image rule is unknown")
+        .says("image tokens is unknown")
         .json();
     assert!(server.is_untouched() && !sandbox.path("results").exists());
     let route = &plan["routes"][0];

@@ -249,7 +249,7 @@ fn a_full_disk_loses_no_reply() {
     // The second time there is no more room than the first, and moving the replies stops short.
     for code in [3, 2] {
         let ran = sandbox.bench_within("-f 100", RUN).exits(code);
-        ran.says("cannot write to results/e/attempts.jsonl").says("make room");
+        ran.says("cannot write to results/e/attempts.jsonl").says("free some space");
     }
     assert!((8..60).contains(&server.count()));
     sandbox

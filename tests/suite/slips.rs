@@ -35,7 +35,7 @@ fn a_slip_in_toml_is_named() {
         ("name = \"a\"", "e.toml:1: the key `corpus` is missing"),
         (r#"name = "C:\data\secret""#, "forward slashes"),
         (r#"name = "C:\Users\secret""#, "forward slashes"),
-        ("corpus = \"a\"\n[route.gpt-5.4]", "e.toml:2: the dot in this name begins another key"),
+        ("corpus = \"a\"\n[route.gpt-5.4]", "e.toml:2: TOML reads the dot in this name as the start of"),
         ("[route.org/model]", "goes in quotes"),
         ("[route.m]\n[route.m]", "e.toml:2: duplicate key; correct the TOML"),
     ] {

@@ -169,7 +169,10 @@ impl<'a> Loader<'a> {
             if let Err(error) = self.tab.goto(source.url.as_str()).await {
                 let says = |code: &str| error.to_string().contains(code);
                 ensure!(!says("ERR_ABORTED"), "it is a download or an empty answer, not a page");
-                ensure!(!says("ERR_BLOCKED_BY_CLIENT"), "it leads to another origin, a logout or a deletion");
+                ensure!(
+                    !says("ERR_BLOCKED_BY_CLIENT"),
+                    "it leads to another origin, or to a URL that may log out or delete something"
+                );
                 return Err(error.context("it did not load"));
             }
             // A page that sends itself elsewhere cannot be asked, and is a page.

@@ -99,8 +99,10 @@ impl Steps {
                 || !name.contains(char::is_alphanumeric)
                 || !names.insert((name.clone(), page.clone()))
             {
-                let remedy = "give every state of a page a name of its own, and at least one step";
-                return Err(hinted("it has no steps, or no name of its own", remedy).context(place(&[])));
+                let remedy = "give each state of a page a different name, and at least one step";
+                return Err(
+                    hinted("it has no steps, or its name is missing or repeated", remedy).context(place(&[]))
+                );
             }
             for (index, step) in steps.iter_mut().enumerate() {
                 step.resolve(keys)
@@ -135,7 +137,7 @@ impl Step {
         }
         if self.text.iter().chain(&self.env).count() != usize::from(self.fill.is_some()) {
             return Err(hinted(
-                "`fill`, and no other step, takes either `text` or `env`",
+                "a `fill` step needs either `text` or `env`, and no other step can have them",
                 "use `env` for a password",
             ));
         }

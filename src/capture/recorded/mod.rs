@@ -70,7 +70,7 @@ pub fn make(out: &Path, description: &str, fill: impl FnOnce(&mut Recording) -> 
     let Recording { drafts, warnings, mut failures, .. } = recording;
     if drafts.is_empty() {
         let none =
-            || hinted(format!("there is no case to make: {}", warnings.join("; ")), "record other screens");
+            || hinted(format!("no cases could be made: {}", warnings.join("; ")), "record other screens");
         return Err(if failures.is_empty() { none() } else { failures.remove(0) });
     }
     let failures = failures.iter().map(|error| match remedy(error) {

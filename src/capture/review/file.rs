@@ -61,7 +61,7 @@ pub fn read(path: &Path) -> Result<Review> {
     if !source.trim_start().starts_with('{') {
         return Err(hinted(
             format!("{} is not a review", path.display()),
-            "name the file that “Save review” on the contact sheet gave; a list of ids belongs in the corpus's exclude.txt",
+            "give the file that you saved with “Save review” on the contact sheet; a list of ids belongs in the corpus's exclude.txt",
         ));
     }
     text::versioned_json(path.display(), &source, FORMAT)

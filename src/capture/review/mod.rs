@@ -25,7 +25,7 @@ use file::{CaseReview, Edit, Review, Screenshot};
 
 /// The tag of the cases that a person has `corrected` or `added`.
 const TAG: &str = "review";
-const OTHER_CORPUS: &str = "name the corpus on whose contact sheet the review was made";
+const OTHER_CORPUS: &str = "give the corpus that this review was made for";
 
 /// What a review changed, by case id.
 #[derive(Default, Serialize)]

@@ -66,7 +66,9 @@ fn on_few_scenes_a_collapse_fails_untested() {
     assert_eq!(amiss(reworded, &[], Some(one("1 1 1"))), FELL);
     let mixed = gated(one("0 0 0 0 1"), &[], Some(one("1 1 1 1 0 1 1"))).unwrap();
     assert_eq!(mixed.checks[1].lost().len(), 4);
-    assert!(mixed.checks[1].detail.contains("on 5 cases, without 2 that only one run has: too large"));
+    assert!(
+        mixed.checks[1].detail.contains("on 5 cases, without 2 that only one run has: there are too few")
+    );
 }
 
 #[test]

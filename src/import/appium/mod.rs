@@ -46,7 +46,7 @@ pub fn import(dir: &Path, out: &Path, progress: super::OnProgress) -> Result<Mad
             match picture.and_then(|picture| read(dir, xml, picture)) {
                 Ok(screen) if recording.add(&screen)? => {}
                 Ok(_) => recording.fail(hinted(
-                    format!("{}: no visible control can be named without doubt", xml.display()),
+                    format!("{}: no visible control can be described unambiguously", xml.display()),
                     "give the app's controls accessibility labels, or leave this screen out",
                 )),
                 Err(error) => recording.fail(error),
@@ -56,11 +56,13 @@ pub fn import(dir: &Path, out: &Path, progress: super::OnProgress) -> Result<Mad
         let alone = pictures.iter().filter(|picture| !hierarchies.iter().any(|xml| are_a_pair(picture, xml)));
         let alone: Vec<String> = alone.map(|picture| picture.display().to_string()).collect();
         if !alone.is_empty() {
-            recording.warnings.push(format!("left out for want of a view hierarchy: {}", some_of(&alone, 8)));
+            recording
+                .warnings
+                .push(format!("left out, because there is no view hierarchy: {}", some_of(&alone, 8)));
         }
         if recording.ambiguous > 0 {
             let controls = count(recording.ambiguous, "control");
-            recording.warnings.push(format!("left out {controls} that cannot be named without doubt"));
+            recording.warnings.push(format!("left out {controls} that cannot be described unambiguously"));
         }
         Ok(())
     })

@@ -40,8 +40,8 @@ fn read(table: &Table, Reading { mapping, categories, warnings, .. }: &mut Readi
         let truth: AnyTruth = match track {
             TrackName::Grounding => {
                 match (row.flag(columns.present)?, &outline) {
-                    (Some(true), None) => bail!("the element is present, and has no box"),
-                    (Some(false), Some(_)) => bail!("the element is absent, and has a box"),
+                    (Some(true), None) => bail!("the element is marked as present, but has no box"),
+                    (Some(false), Some(_)) => bail!("the element is marked as absent, but has a box"),
                     (None, None) => {
                         warnings.add("no box is given, so the right answer is \"it is not there\"", id)
                     }
@@ -57,7 +57,7 @@ fn read(table: &Table, Reading { mapping, categories, warnings, .. }: &mut Readi
             TrackName::Defect => {
                 ensure!(columns.defect.is_some(), "no column gives the defect; name it with --defect");
                 let category = categories.name(&row.text(columns.defect).unwrap_or_default())?;
-                ensure!(category.is_some() || outline.is_none(), "it has a box, and no defect");
+                ensure!(category.is_some() || outline.is_none(), "it has a box, but no defect");
                 Defect { category, region: None }.into()
             }
             TrackName::Assertion => Claim { holds: holds(row, columns.holds)? }.into(),

@@ -35,7 +35,7 @@ const NOT_VISIBLE: &str = "whose target was forced, covered, or not wholly on th
 const NOT_IN_TREE: &str = "whose target is in a frame, or missing from the accessibility tree";
 const ZOOMED: &str = "on a zoomed page";
 const SECRET: &str = "whose target or screen shows typed text (--reveal allows text that is no secret)";
-const AMBIGUOUS: &str = "whose target cannot be named without doubt";
+const AMBIGUOUS: &str = "whose target cannot be described unambiguously";
 
 /// `paths` are traces, or folders with traces. Typed text that matches one of `reveal` is no secret.
 pub fn import(paths: &[PathBuf], reveal: &[Regex], out: &Path, progress: super::OnProgress) -> Result<Made> {

@@ -189,7 +189,7 @@ fn number(written: &str, mark: DecimalMark) -> Result<f64> {
     let plain = written.trim_end_matches("px").trim_end().replace('−', "-").replace(grouping, "");
     let ambiguous = || {
         anyhow!(
-            "the mark in `{written}` may group thousands or begin decimals; write it without grouping, or with a fourth decimal"
+            "the separator in `{written}` could mark thousands or decimals; write it without grouping, or with a fourth decimal"
         )
     };
     let plain = match (plain.rfind(','), plain.rfind('.')) {

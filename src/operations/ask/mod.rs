@@ -114,7 +114,7 @@ impl Question {
         if case.instruction.as_ref().is_some_and(|text| text.trim().is_empty()) {
             return Err(hinted(
                 "the question is empty",
-                "say in plain words what should hold, or what to find",
+                "write the claim to check, or describe the element to find",
             ));
         }
         draw.as_deref().map(check_copy).transpose()?;
@@ -242,7 +242,7 @@ impl PreparedQuestion {
                 Some(not_valid(trial, self.scratch.is_none().then(|| self.folder.dir())))
             }
             (_, Some(cap), _) => Some((
-                format!("the request's worst case does not fit the budget of {}", cap.rounded()),
+                format!("the request could cost more than the budget of {}", cap.rounded()),
                 "give a larger budget, or the route a lower `max_output_tokens`".into(),
             )),
             (_, _, Some(explained)) => Some(explained),
@@ -287,14 +287,14 @@ impl PreparedQuestion {
 
 fn not_valid(trial: &Trial, kept_in: Option<&Path>) -> (String, String) {
     let (cause, remedy) = match trial.outcome {
-        Outcome::Refused => ("the model refused".into(), "word the question otherwise, or ask another route"),
+        Outcome::Refused => ("the model refused".into(), "reword the question, or ask another route"),
         Outcome::CutOff => ("the answer was cut off".into(), "raise the route's `max_output_tokens`"),
         _ => (
             format!("the answer is not valid ({}): {:?}", trial.detail, excerpt(&trial.answer.get(), 200)),
-            "`reader = \"auto\"` on the route reads more forms of answer",
+            "set `reader = \"auto\"` on the route to accept more answer formats",
         ),
     };
-    let kept = kept_in.map(|dir| format!(". It is kept; to ask again, remove {}", dir.display()));
+    let kept = kept_in.map(|dir| format!(". This reply is cached; to ask again, remove {}", dir.display()));
     (cause, format!("{remedy}{}", kept.unwrap_or_default()))
 }
 

@@ -104,7 +104,7 @@ fn pick(dir: &Path, track: TrackName, warnings: &mut Vec<String>) -> Result<Stri
         .pick
         .ok_or_else(|| hinted(format!("the run {run} has no pick on the {track} track. {why}"), remedy))?;
     warnings.extend(own.unranked.map(|unranked| {
-        format!("the pick of {run} leaves out {}, for want of answers", text::list(unranked.routes))
+        format!("the pick of {run} leaves out {}, because of missing answers", text::list(unranked.routes))
     }));
     Ok(offer.route)
 }
@@ -130,7 +130,7 @@ impl MeasuredRun<'_> {
         }
         let mut route = stored.settings.clone();
         if let Some(cascade) = &stored.settings.cascade {
-            anyhow::ensure!(depth < DEEPEST, "its cascades name each other");
+            anyhow::ensure!(depth < DEEPEST, "its cascades refer to each other in a cycle");
             let member = |name: &String| Ok((name.clone(), self.route(name, depth + 1)?));
             route.members = cascade.names().map(member).collect::<Result<_>>()?;
         } else if route.baseline.is_none() {

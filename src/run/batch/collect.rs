@@ -141,7 +141,8 @@ impl Batches<'_> {
         self.out_of_reach.insert(batch.label.clone());
         let remedy = match fault.cause {
             Cause::UnknownModel => {
-                "use the key and `base_url` that created it; if it is gone, --retry-failed gives it up".into()
+                "use the key and `base_url` that created it; if the batch is gone, --retry-failed abandons it"
+                    .into()
             }
             cause => advice::remedy(cause, remote.route),
         };

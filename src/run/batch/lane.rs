@@ -70,7 +70,7 @@ impl Plan {
     /// For an estimate with `--batch`.
     pub fn price_as_batches(&mut self) {
         if self.wants_batches && self.cap().is_some() {
-            let rounds = "if the budget cannot hold every worst case, batches go in rounds, which may end before it has bought all that it could";
+            let rounds = "if the budget does not cover the worst case of every request, batches go in rounds, and may leave part of it unspent";
             self.warnings.push(rounds.into());
         }
         for own in self.routes.iter_mut().filter(|own| self.wants_batches && own.route.baseline.is_none()) {
@@ -109,11 +109,13 @@ impl Batches<'_> {
                 None if has_batches => true,
                 None => match self.stop.run_until_cancelled(remote.page(None)).await {
                     Some(Ok(_)) => {
-                        let doubt =
-                            "its batches count at half price, as its protocol's maker bills them; check that";
+                        let doubt = "its batches are counted at half price, as the maker of its protocol bills them; check that your provider does the same";
                         self.warn(
                             &own.name,
-                            &format!("{} is no provider that `bench` knows: {doubt}", own.route.sent.host()),
+                            &format!(
+                                "{} is not a provider that `bench` knows: {doubt}",
+                                own.route.sent.host()
+                            ),
                         );
                         true
                     }

@@ -19,7 +19,7 @@ impl Pattern {
     pub fn new(source: &str) -> Result<Self> {
         let regex = Regex::new(source).map_err(|error| {
             hinted(
-                format!("the pattern is no regular expression: {error}"),
+                format!("the pattern is not a valid regular expression: {error}"),
                 "in TOML, put it in single quotes",
             )
         })?;

@@ -246,7 +246,7 @@ fn a_batch_that_is_not_found_is_given_up_only_on_request() {
     let (provider, sandbox) = setting(Maker::Openai, 2);
     leave_open(&provider, &sandbox, Maker::Openai);
     provider.state().has_forgotten = true;
-    sandbox.bench(PLAIN).exits(3).says("cannot read the batch b0").says("--retry-failed gives it up");
+    sandbox.bench(PLAIN).exits(3).says("cannot read the batch b0").says("--retry-failed abandons it");
     sandbox.bench(BATCH).exits(3);
     assert!(provider.state().direct.is_empty() && provider.state().batches.len() == 1);
     sandbox.bench(&format!("{PLAIN} --retry-failed")).exits(0);
@@ -257,7 +257,7 @@ fn a_batch_that_is_not_found_is_given_up_only_on_request() {
 fn an_unknown_server_gets_batches_if_it_lists_them() {
     let (provider, sandbox) = setting(Maker::Anthropic, 2);
     sandbox.edition("corpus", &provider.route("m").replace("provider = 'anthropic'", ""));
-    sandbox.bench(BATCH).exits(0).says("count at half price");
+    sandbox.bench(BATCH).exits(0).says("counted at half price");
     check_all_answered(&sandbox, "0.002");
 }
 

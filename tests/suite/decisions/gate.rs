@@ -81,7 +81,7 @@ fn the_test_is_one_sided_and_corrected_over_the_rows() {
         .exits(0)
         .says("chance may explain it")
         .says("corrected for 2 rows");
-    sandbox.bench("gate results/new --against results/new/").exits(0).says("its own reference");
+    sandbox.bench("gate results/new --against results/new/").exits(0).says("names the same run");
 }
 
 #[test]

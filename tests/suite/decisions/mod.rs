@@ -108,7 +108,7 @@ fn two_scenes_neither_pass_a_collapse_nor_pick_a_blind_model() {
         .exits(0)
         .says("Pick good")
         .says("no better than chance");
-    sandbox.bench("gate results/blind --against results/good").exits(1).says("too large a fall");
+    sandbox.bench("gate results/blind --against results/good").exits(1).says("too large to pass");
     sandbox.write(
         "results/blind/attempts.jsonl",
         sandbox.read("results/blind/attempts.jsonl").replace("750.0", "250.0"),

@@ -90,7 +90,7 @@ fn a_need_that_makes_no_sense_is_refused() {
     pick("presence --min point_hit=0.5").exits(2).says("applies to no row").says("balanced_accuracy, recall");
     pick("presence --min recal=0.5").exits(2).says("did you mean `recall`?");
     pick("presence --min presense.recall=0.5").exits(2).says("did you mean `presence`?");
-    pick("presence --min false_positive_rate=0.1").exits(2).says("set a floor on specificity");
+    pick("presence --min false_positive_rate=0.1").exits(2).says("set --min on specificity");
     for need in ["recall=80", "recall=NaN", "recall=-0.1", "recall="] {
         pick(&format!("presence --min {need}")).exits(2).says("a share from 0 to 1");
     }

@@ -158,7 +158,7 @@ fn only_an_earlier_import_is_replaced_and_no_edit_is_lost() {
     let corrected = sandbox.read("out/cases.jsonl").replace("Save", "Save as");
     sandbox.write("out/cases.jsonl", &corrected);
     sandbox.write("out/edition.toml", "# mine");
-    sandbox.bench(import).exits(0).says("kept aside").says("left as it is");
+    sandbox.bench(import).exits(0).says("were different, and are saved").says("left as it is");
     sandbox.write("out/cases.jsonl", corrected.replace("Save as", "Keep"));
     sandbox.bench(import).exits(0).says("cases.earlier-2.jsonl");
     assert_eq!(sandbox.read("out/cases.earlier.jsonl"), corrected);

@@ -36,7 +36,7 @@ fn clicks_and_fills_become_cases_and_nothing_typed_is_kept() {
         .says("shop-looks-usual/trace.zip: the trace has no full-size screenshots (`screen`)")
         .says("snapshots: { dom: true, aria: true, screen: true }")
         .says("1 action whose target is in a frame, or missing from the accessibility tree: shop-buys-full-6")
-        .says("1 action whose target cannot be named without doubt: shop-buys-full-8")
+        .says("1 action whose target cannot be described unambiguously: shop-buys-full-8")
         .says("is no secret): shop-buys-full-10");
     let rounded = |side: &Value| side.as_f64().unwrap().round() as i64;
     let found = cases(&sandbox).into_iter().map(|case| {

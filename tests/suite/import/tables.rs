@@ -46,7 +46,7 @@ fn a_point_that_may_group_thousands_needs_another_cell_to_vouch_for_it() {
         sandbox.write("t.csv", format!("image;instruction;x1;y1;x2;y2\na.png;Pay;1.250;1;{right};9\n"));
         sandbox.bench("import table t.csv --box-units pixels --out out")
     };
-    import("90").exits(2).says("the mark in `1.250` may group thousands");
+    import("90").exits(2).says("the separator in `1.250` could mark thousands");
     import("90.5").exits(0);
     assert_eq!(cases(&sandbox)[0]["box"][0], 6.25);
 }
@@ -63,7 +63,7 @@ fn free_text_does_not_decide_how_numbers_are_read() {
     assert_eq!(cases(&sandbox)[0]["box"][0], 6.25);
     for mark in [',', '.'] {
         let row = "1_5;a.png;150_15;2_5;1_250;1;90;9".replace('_', &mark.to_string());
-        import(&format!("{}\n{row}\n", header.replace(',', ";"))).exits(2).says("may group thousands");
+        import(&format!("{}\n{row}\n", header.replace(',', ";"))).exits(2).says("could mark thousands");
     }
 }
 
@@ -75,7 +75,7 @@ fn a_doubtful_tag_is_pointed_out_and_a_doubtful_mark_is_not_clean() {
         .bench("import table t.csv --skip-faulty --out out")
         .exits(0)
         .says("separate groups: `Mail` and `mail` of app")
-        .says("t.csv:4: `t_2`: `?` is no category");
+        .says("t.csv:4: `t_2`: `?` is not a category");
     assert_eq!(cases(&sandbox).len(), 2);
 }
 
@@ -134,7 +134,10 @@ fn a_user_defines_their_own_categories() {
 fn what_is_ambiguous_or_broken_names_its_line() {
     let sandbox = with_screens(&["a.png"]);
     for (rows, message) in [
-        ("\n\na.png,1,1,\"1,234\",9,Pay", "t.csv:4: `t_0`: the box: the mark in `1,234` may group thousands"),
+        (
+            "\n\na.png,1,1,\"1,234\",9,Pay",
+            "t.csv:4: `t_0`: the box: the separator in `1,234` could mark thousands",
+        ),
         ("a.png,1,1,9,9,Pay, now", "t.csv:2: `t_0`: it has more cells than the header"),
         ("a.png,1,1,9,,Pay", "number 4 of 4 is missing"),
         ("a.png,0,0,0,0,Pay", "smaller than a pixel"),

@@ -194,7 +194,7 @@ fn an_answer_does_not_decide_how_numbers_are_read() {
         score(&format!("id,{column},latency_s\n{rows}")).exits(0);
         assert_eq!(latency(), 1.234);
         let rows: String = (0..6).map(|n| format!("c{n};150,15;1,234\n")).collect();
-        score(&format!("id;{column};latency_s\n{rows}")).exits(2).says("may group thousands");
+        score(&format!("id;{column};latency_s\n{rows}")).exits(2).says("could mark thousands");
         score(&format!("id;{column};latency_s;cost_usd\n{}", rows.replace('\n', ";0,01\n"))).exits(0);
         assert_eq!(latency(), 1.234);
     }

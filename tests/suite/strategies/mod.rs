@@ -51,7 +51,7 @@ fn a_faulty_strategy_is_refused_with_its_line_before_anything_is_sent() {
         ("cascade = { ask = ['a', 'b'], otherwise = 'lage' }", "unknown route `lage`"),
         ("cascade = { ask = ['a', 'b'], otherwise = 's' }", "leads back to itself"),
         ("extends = 'a'\ncascade = { ask = ['a', 'b'], otherwise = 'chance' }", "no model, price"),
-        ("extends = 't'\n[route.t]\nextends = 's'", "in a circle"),
+        ("extends = 't'\n[route.t]\nextends = 's'", "forms a cycle"),
     ] {
         let models = priced(&server, "a", 1) + &priced(&server, "b", 1);
         sandbox.edition("corpus", &format!("routes = ['s']\n[route.s]\n{keys}\n{models}"));
