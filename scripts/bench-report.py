@@ -180,7 +180,7 @@ def main() -> None:
         print(f"first build:  {build(bench, folder)}")
         made = pictures(site)
         print(f"second build: {build(bench, folder)}, {len(pictures(site) - made)} pictures redone")
-        first_page = ["index.html", "assets/style.css", "assets/sort.js"]
+        first_page = ["index.html", "assets/style.css", "assets/page.js"]
         weight = sum((site / name).stat().st_size for name in first_page)
         print(f"first page, with style and script: {weight / 1000:.0f} KB")
         largest = max(file.stat().st_size for file in site.glob("thumbnails/*"))

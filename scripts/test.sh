@@ -7,6 +7,7 @@ source scripts/setup.sh
 need_rust
 missing=()
 [[ -n ${BENCH_CHROMIUM:-} ]] || has chromium || has google-chrome || missing+=(chromium)
+[[ -n ${BENCH_FIREFOX:-} ]] || has firefox-esr || has firefox || missing+=(firefox-esr)
 has tesseract || missing+=(tesseract-ocr)
 has npm || missing+=(npm)
 has_font Inter || missing+=(fontconfig fonts-inter)
@@ -19,6 +20,10 @@ export BENCH_AXE="$cache/axe/node_modules/axe-core/axe.min.js"
 export BENCH_PLAYWRIGHT="$cache/playwright/node_modules"
 [[ -d $BENCH_PLAYWRIGHT/@playwright/test ]] ||
     npm install --silent --no-audit --no-fund --prefix "$cache/playwright" @playwright/test@1.66.1
+BENCH_FIREFOX=${BENCH_FIREFOX:-$(command -v firefox-esr || command -v firefox)}
+export BENCH_FIREFOX BENCH_PUPPETEER="$cache/puppeteer/node_modules"
+[[ -d $BENCH_PUPPETEER/puppeteer-core ]] ||
+    npm install --silent --no-audit --no-fund --prefix "$cache/puppeteer" puppeteer-core@24.43.1
 
 # No test may find a key to spend.
 for variable in $(compgen -e | grep '_API_KEY$' || true); do unset "$variable"; done
@@ -26,7 +31,7 @@ for variable in $(compgen -e | grep '_API_KEY$' || true); do unset "$variable"; 
 cargo test --locked --no-fail-fast -- "$@"
 
 # Of the ignored tests, those that print a simulation's figures for the manual take minutes.
-wanted=(axe playwright)
+wanted=(axe playwright firefox)
 [[ -z ${BENCH_REFERENCE_DATA:-} ]] || wanted=(--skip simulation::)
 cargo test --locked --no-fail-fast --lib --test suite -- --ignored "${wanted[@]}"
 

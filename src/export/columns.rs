@@ -49,27 +49,38 @@ impl<T> Column<T> {
 
 pub fn write_csv<T>(out: impl Write, columns: &[Column<T>], lines: &[T]) -> Result<()> {
     let mut csv = csv::Writer::from_writer(out);
-    csv.write_record(columns.iter().map(|column| as_text(&column.name).into_owned()))?;
-    let mut integer = itoa::Buffer::new();
+    csv.write_record(names(columns))?;
     for line in lines {
-        for column in columns {
-            let text = match &column.cells {
-                Cells::Text(get) => get(line)
-                    .map(|text| if let Cow::Owned(safe) = as_text(&text) { safe.into() } else { text }),
-                Cells::Flag(get) => get(line).map(|flag| if flag { "true" } else { "false" }.into()),
-                Cells::Count(get) => get(line).map(|count| integer.format(count).into()),
-                Cells::Money(get) => get(line).map(|usd| usd.to_string().into()),
-                // Most figures are whole, and those are written many times faster as integers.
-                Cells::Number(get) => get(line).map(|number| match number as u32 {
-                    whole if f64::from(whole).to_bits() == number.to_bits() => integer.format(whole).into(),
-                    _ => number.to_string().into(),
-                }),
-            };
-            csv.write_field(text.as_deref().unwrap_or_default())?;
-        }
+        write_cells(&mut csv, columns, line)?;
         csv.write_record(None::<&[u8]>)?;
     }
     Ok(csv.flush()?)
+}
+
+pub fn names<T>(columns: &[Column<T>]) -> impl Iterator<Item = String> {
+    columns.iter().map(|column| as_text(&column.name).into_owned())
+}
+
+/// Adds cells to the current line, and leaves it open.
+pub fn write_cells<T>(csv: &mut csv::Writer<impl Write>, columns: &[Column<T>], line: &T) -> Result<()> {
+    let mut integer = itoa::Buffer::new();
+    for column in columns {
+        let text = match &column.cells {
+            Cells::Text(get) => {
+                get(line).map(|text| if let Cow::Owned(safe) = as_text(&text) { safe.into() } else { text })
+            }
+            Cells::Flag(get) => get(line).map(|flag| if flag { "true" } else { "false" }.into()),
+            Cells::Count(get) => get(line).map(|count| integer.format(count).into()),
+            Cells::Money(get) => get(line).map(|usd| usd.to_string().into()),
+            // Most figures are whole, and those are written many times faster as integers.
+            Cells::Number(get) => get(line).map(|number| match number as u32 {
+                whole if f64::from(whole).to_bits() == number.to_bits() => integer.format(whole).into(),
+                _ => number.to_string().into(),
+            }),
+        };
+        csv.write_field(text.as_deref().unwrap_or_default())?;
+    }
+    Ok(())
 }
 
 /// A CSV cell that no spreadsheet takes for a formula, and that steers no terminal.

@@ -6,6 +6,7 @@ pub mod dataset;
 #[cfg(feature = "python")]
 pub mod frames;
 pub mod gate_markdown;
+pub mod history;
 pub mod junit;
 mod leaderboard;
 mod parquet;

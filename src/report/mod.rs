@@ -60,7 +60,9 @@ pub fn write(runs: &[(&Scored, &Summary)], out: &Path) -> Result<()> {
             return Ok(());
         }
         history::write_routes(&runs, &pages)?;
-        let sources = table::sources(&runs.iter().map(|run| (run.scored, run.summary)).collect::<Vec<_>>());
+        let figures: Vec<_> = runs.iter().map(|run| (run.scored, run.summary)).collect();
+        export::history::write(&figures, &folder.claim("downloads/history.csv"))?;
+        let sources = table::sources(&figures);
         if sources.iter().all(|source| source.benchmark == sources[0].benchmark) {
             history::write_first(&runs, &pages)
         } else {

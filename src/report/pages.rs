@@ -12,9 +12,13 @@ use super::templates::Templates;
 use crate::files;
 
 static ASSETS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/report/assets");
-const STYLES: [&str; 8] =
-    ["colours", "base", "text", "tables", "breakdowns", "charts", "screens", "explorer"];
-const SCRIPTS: [&str; 5] = ["sort.js", "data.js", "stage.js", "case.js", "explorer.js"];
+const STYLES: [&str; 9] =
+    ["colours", "base", "text", "tables", "breakdowns", "fit", "charts", "screens", "explorer"];
+/// Each script of the site, and the sources that it joins.
+const SCRIPTS: [(&str, &[&str]); 2] = [
+    ("page", &["query", "folds", "sort", "fit"]),
+    ("explorer", &["data", "link", "stage", "case", "explorer"]),
+];
 
 /// How much a first page lists, over all its rows. Each route's own page has the rest.
 #[derive(Clone, Copy)]
@@ -33,12 +37,16 @@ const HEAVIEST: usize = 460_000;
 
 /// What every page loads: each file's path and contents.
 pub fn assets() -> impl Iterator<Item = (String, String)> {
-    let scripts = SCRIPTS.map(|name| (format!("assets/{name}"), asset(name).into()));
+    let scripts = SCRIPTS.map(|(name, sources)| (format!("assets/{name}.js"), joined(sources, "js")));
     scripts.into_iter().chain([(STYLE_SHEET.into(), style_sheet(&STYLES))])
 }
 
 pub fn style_sheet(names: &[&str]) -> String {
-    names.iter().map(|name| asset(&format!("{name}.css"))).collect::<Vec<_>>().join("\n")
+    joined(names, "css")
+}
+
+fn joined(names: &[&str], ending: &str) -> String {
+    names.iter().map(|name| asset(&format!("{name}.{ending}"))).collect::<Vec<_>>().join("\n")
 }
 
 fn asset(name: &str) -> &'static str {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::report::browser::Browser;
 use crate::report::chromium::Tab;
 use crate::support::cases::{ELSEWHERE, TARGET};
 use crate::support::{Request, Sandbox, Server, checkout};

@@ -116,7 +116,7 @@ impl<'a> Grid<'a> {
     pub fn legend(&self, tied: &str) -> Option<String> {
         self.has_marks.then(|| {
             format!(
-                "Bold is the best full score on the same cases. {tied} figures cannot be told from it \
+                "Bold is the best full score on the same cases. {tied} figures are not significantly different from it \
                  (paired test, clustered by scene, Holm-corrected, 5% level)."
             )
         })

@@ -14,7 +14,7 @@ function stepItem(step, number) {
     { className: "who" },
     element("span", {}, `Step ${number + 1}: ${step.route}${step.part ? ", zoomed in" : ""}`),
     verdictOf(step),
-    step.stands && element("span", { className: "tag" }, "stands"),
+    step.stands && element("span", { className: "tag" }, "final answer"),
   );
   const figures = element("small", {}, `cost ${step.cost} · time ${step.time}`);
   return element("li", {}, who, figures, step.text && element("pre", { tabIndex: 0 }, step.text));
@@ -25,8 +25,8 @@ function answerItem(answer, hasRepeats) {
   const figures = [answer.iou && `IoU ${answer.iou}`, `cost ${answer.cost}`, `time ${answer.time}`];
   const remarks = [
     answer.detail,
-    answer.lenient && "A lenient reader would count it right.",
-    answer.cut && "Only the start is shown; the journal has the whole answer.",
+    answer.lenient && "A lenient reader would count this answer as right.",
+    answer.cut && "Only the start of the answer is shown. The journal has all of it.",
   ].filter(Boolean);
   const who = element(
     "div",
@@ -35,6 +35,7 @@ function answerItem(answer, hasRepeats) {
     route.baseline && element("span", { className: "tag" }, "baseline"),
     hasRepeats && element("small", {}, `repeat ${answer.repeat}`),
     verdictOf(answer),
+    answer.replay && element("a", { className: "replay", href: answer.replay.page }, "Replay"),
   );
   return element(
     "li",
@@ -48,60 +49,100 @@ function answerItem(answer, hasRepeats) {
   );
 }
 
-function showCase(index, entry, [truth, details], chosenRoute) {
+// Says which screen is on the stage, where there could be any doubt.
+function caption({ asked, twin, before }, isFlipped, trial) {
+  const nameOf = ({ label }) => (before ? `screen ${label} the change` : `${label} screen`);
+  if (!asked) {
+    if (!trial) {
+      return ["A task runs on a live page. This run has no screenshot of it."];
+    }
+    const { page, start } = trial.replay;
+    const seen = start.as_tree ? "The model was sent its accessibility tree, not this picture." : "The model was sent this picture.";
+    const link = element("a", { href: page }, "Replay the trial");
+    return [element("b", {}, `The page at the start of ${trial.route.name}'s trial.`), ` ${seen} `, link];
+  }
+  if (isFlipped) {
+    return [element("b", {}, `Showing the ${nameOf(twin)}.`), ` The answers below are about the ${nameOf(asked)}, so they are not drawn.`];
+  }
+  return twin ? [element("b", {}, `Showing the ${nameOf(asked)}.`), before ? "" : " This is the one that the models were asked about."] : [];
+}
+
+// Shows a case as `state` asks. `remember` puts a change of the view into the address, and `change`
+// also shows the case again.
+function showCase(index, entry, [screens, details], state, { remember, change }) {
   const answers = details.map((answer, place) => {
     const [route, kind] = entry.results[place];
     return { ...answer, ...index.kinds[kind], route: index.routes[route] };
   });
-  const isChosen = (answer) => answer.route.name === chosenRoute;
-  answers.sort((a, b) => isChosen(b) - isChosen(a));
+  const isFiltered = (answer) => answer.route.name === state.route;
+  answers.sort((a, b) => isFiltered(b) - isFiltered(a));
+  const ofPick = answers.filter((answer) => answer.route.name === (state.pick ?? state.route));
+  const kept = ofPick.find((answer) => answer.repeat === state.repeat) ?? ofPick[0];
+
+  const isFlipped = state.flip && Boolean(screens.twin);
+  const trial = [kept, ...answers].find((answer) => answer?.replay?.start);
+  const shown = isFlipped ? screens.twin : (screens.asked ?? trial?.replay.start);
+  const truth = screens.expected ?? shown?.text;
 
   byId("case").hidden = false;
-  byId("asked").textContent = entry.instruction ?? truth.question;
+  byId("asked").textContent = entry.instruction ?? screens.question;
   const tags = [entry.track, ...entry.tags.map((tag) => index.tags[tag].join(": "))];
   const about = [
-    element("a", { href: `#${new URLSearchParams({ case: entry.id })}`, title: "Link to this case" }, entry.id),
-    truth.text && element("b", {}, `Truth: ${truth.text}`),
-    (truth.picture ?? truth.rect) && element("span", { className: "quiet" }, `${truth.width}×${truth.height}`),
-    !truth.picture && element("span", { className: "tag warn" }, "the corpus has no picture"),
-    entry.suspect && element("span", { className: "tag warn" }, "all that answered miss in the same place"),
-    ...tags.map((tag) => element("span", { className: "tag" }, tag)),
+    element("a", { id: "permalink", href: address({ ...state, case: entry.id }), title: "Link to this case" }, entry.id),
+    truth && element("b", {}, `${isFlipped ? `Truth of the ${shown.label} screen` : "Truth"}: ${truth}`),
+    (shown?.picture ?? shown?.rect) && element("span", { className: "quiet" }, `${shown.width}×${shown.height}`),
+    shown && !shown.picture && element("span", { className: "tag warn" }, "the corpus has no picture"),
+    entry.suspect && element("span", { className: "tag warn" }, "every model missed in the same place"),
+    // They describe the case's own screen. They keep their room, so that a flip does not move the picture.
+    element("span", { id: "tags", className: isFlipped ? "flipped" : "" }, ...tags.map((tag) => element("span", { className: "tag" }, tag))),
   ];
   byId("about").replaceChildren(...about.filter(Boolean));
+  byId("shown").replaceChildren(...caption(screens, isFlipped, trial));
+  byId("shown").classList.toggle("flipped", isFlipped);
+  byId("stage-label").textContent = isFlipped ? "Before" : "After";
 
-  showAnswers(answers, stage.show(truth, answers), index.repeats > 1, answers.find(isChosen));
+  byId("flip").hidden = !screens.twin;
+  byId("flip").textContent = `Flip to ${(isFlipped ? screens.asked : screens.twin)?.label}`;
+  byId("flip").onclick = () => change({ flip: !isFlipped });
+  byId("marks").hidden = byId("legend").hidden = !screens.asked;
+  byId("marks").setAttribute("aria-pressed", state.marks);
+  byId("marks").onclick = () => change({ marks: !state.marks });
+  document.querySelectorAll("#pictures, .of-screen").forEach((part) => (part.hidden = !shown));
+
+  const groups = shown ? stage.show(shown, screens.before, isFlipped ? [] : answers, state, remember) : [];
+  const keep = (answer) => change({ pick: answer?.route.name ?? (state.route ? "" : null), repeat: answer?.repeat ?? 1 });
+  showAnswers(answers, groups, index.repeats > 1, kept, keep);
 }
 
 // An answer has a mark on the screen, a chip under it and a line in the list. Pointing at any of
-// them picks out all three, and pressing a chip keeps it so.
-function showAnswers(answers, groups, hasRepeats, kept) {
+// them highlights all three, and pressing a chip keeps it so.
+function showAnswers(answers, groups, hasRepeats, kept, keep) {
   const nameOf = ({ route, repeat }) =>
     route.name + (route.baseline ? " (baseline)" : "") + (hasRepeats ? ` #${repeat}` : "");
   const items = answers.map((answer) => answerItem(answer, hasRepeats));
   const chips = answers.map((answer) => {
     const name = element("span", { className: `verdict ${toneOf(answer.correct)}` }, nameOf(answer));
-    return element("button", { type: "button" }, name);
+    const chip = element("button", { type: "button", onclick: () => keep(answer === kept ? undefined : answer) }, name);
+    chip.setAttribute("aria-pressed", answer === kept);
+    return chip;
   });
-  function pick(picked) {
+  function highlight(picked) {
     answers.forEach((answer, place) => {
-      groups[place].classList.toggle("picked", answer === picked);
+      groups[place]?.classList.toggle("picked", answer === picked);
       items[place].classList.toggle("picked", answer === picked);
-      chips[place].setAttribute("aria-pressed", answer === kept);
     });
-    stage.callOut(picked, picked && nameOf(picked));
+    stage.callOut(groups.length > 0 ? picked : undefined, picked && nameOf(picked));
   }
   answers.forEach((answer, place) => {
-    for (const part of [groups[place], items[place], chips[place]]) {
-      part.onmouseenter = () => pick(answer);
-      part.onmouseleave = () => pick(kept);
+    for (const part of [groups[place], items[place], chips[place]].filter(Boolean)) {
+      part.onmouseenter = () => highlight(answer);
+      part.onmouseleave = () => highlight(kept);
     }
-    chips[place].onclick = () => {
-      kept = kept === answer ? undefined : answer;
-      pick(kept);
-    };
   });
-  pick(kept);
-  byId("chips").hidden = !answers.some((answer) => answer.point ?? answer.rect);
+  highlight(kept);
+  const focused = [...byId("chips").children].indexOf(document.activeElement);
+  byId("chips").hidden = !answers.some((answer) => answer.point ?? answer.rect ?? answer.replay);
   byId("chips").replaceChildren(...chips);
+  chips[focused]?.focus({ preventScroll: true });
   byId("answers").replaceChildren(...items);
 }

@@ -1,8 +1,15 @@
-// The filters and the list of cases. The address holds the whole state, so any view is a link.
+// The filters and the list of cases.
 "use strict";
 
 const PAGE = 100;
-const FILTERS = ["text", "track", "route", "tag", "outcome", "cause"];
+// Letters that Unicode does not take apart into a plain letter and an accent.
+const PLAIN_LETTERS = { Æ: "AE", Đ: "D", Ħ: "H", Ł: "L", Ø: "O", Œ: "OE", "’": "'" };
+
+// Text without its case and accents, so that "tomas" finds "Tomás".
+function folded(text) {
+  const bare = text.normalize("NFKD").toLowerCase().toUpperCase().replace(/\p{Mn}/gu, "");
+  return bare.replace(/[^\0-~]/g, (letter) => PLAIN_LETTERS[letter] ?? letter);
+}
 
 function showProblem(message) {
   byId("problem").textContent = message;
@@ -22,14 +29,14 @@ function fillFilters(index, fields) {
   fields.outcome.append(
     new Option("missed, for any cause", "missed"),
     new Option("missed by every model", "unsolved"),
-    new Option("missed by all in one place", "suspect"),
+    new Option("missed by all in the same place", "suspect"),
   );
   offer("cause", index.kinds.map((kind) => kind.cause).filter(Boolean).sort());
 }
 
-// Route, outcome and cause must hold of one and the same trial.
+// A case is listed only if one of its trials matches the route, the outcome and the cause.
 function matcher(index, state) {
-  const text = state.text.trim().toLowerCase();
+  const text = folded(state.text.trim());
   const tag = index.tags.findIndex((pair) => pair.join("=") === state.tag);
   const isUnsolved = (entry) => {
     const ofModels = entry.results.filter(([route]) => !index.routes[route].baseline);
@@ -46,13 +53,9 @@ function matcher(index, state) {
   return (entry) =>
     (!state.track || entry.track === state.track) &&
     (!state.tag || entry.tags.includes(tag)) &&
-    (!text || [entry.id, entry.scene, entry.instruction].join("\n").toLowerCase().includes(text)) &&
+    (!text || (entry.folded ??= folded([entry.id, entry.scene, entry.instruction].join("\n"))).includes(text)) &&
     (!ofCase || ofCase(entry)) &&
     entry.results.some(([route, kind]) => routeFits[route] && kindFits[kind]);
-}
-
-function address(state) {
-  return `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`;
 }
 
 function listItem(index, entry, state) {
@@ -62,7 +65,7 @@ function listItem(index, entry, state) {
   const tally = verdicts.length > 0 ? `${right}/${verdicts.length} right` : "no answer";
   const link = element(
     "a",
-    { href: address({ ...state, case: entry.id }) },
+    { href: address(onCase(state, entry.id)) },
     element("b", {}, entry.id),
     element("span", { className: "verdict" }, tally),
     element("small", {}, entry.instruction ?? entry.track),
@@ -99,10 +102,10 @@ function explore(index) {
   }
 
   async function render() {
-    const given = new URLSearchParams(location.hash.slice(1));
-    state = Object.fromEntries(FILTERS.map((name) => [name, given.get(name) ?? ""]));
-    if (listedFor !== address(state)) {
-      listedFor = address(state);
+    state = stateOf(location.hash);
+    const filters = JSON.stringify(FILTERS.map((name) => state[name]));
+    if (listedFor !== filters) {
+      listedFor = filters;
       FILTERS.forEach((name) => (form.elements[name].value = state[name]));
       matches = index.cases.filter(matcher(index, state));
       const [some, all] = [matches, index.cases].map((cases) => cases.length.toLocaleString("en"));
@@ -110,10 +113,10 @@ function explore(index) {
       list.replaceChildren();
       listUpTo(PAGE);
     }
-    const id = given.get("case");
-    const entry = id ? index.cases.find((other) => other.id === id) : matches[0];
+    [...list.children].forEach((item, place) => (item.firstChild.href = address(onCase(state, matches[place].id))));
+    const entry = state.case ? index.cases.find((other) => other.id === state.case) : matches[0];
     current = entry;
-    showProblem(id && !entry ? `This run has no case “${id}”.` : "");
+    showProblem(state.case && !entry ? `This run has no case “${state.case}”.` : "");
     markCurrent();
     if (!entry) {
       byId("case").hidden = true;
@@ -122,7 +125,13 @@ function explore(index) {
     const place = index.cases.indexOf(entry);
     const chunk = await load(`answers-${Math.floor(place / index.chunkLength)}`);
     if (entry === current) {
-      showCase(index, entry, chunk[place % index.chunkLength], state.route);
+      const remember = (changes) => {
+        state = { ...state, case: entry.id, ...changes };
+        history.replaceState(null, "", address(state));
+        byId("permalink").href = address(state);
+      };
+      const change = (changes) => go({ ...state, case: entry.id, ...changes });
+      showCase(index, entry, chunk[place % index.chunkLength], state, { remember, change });
     }
   }
 
@@ -136,12 +145,15 @@ function explore(index) {
   function step(by) {
     const entry = matches[matches.indexOf(current) + by];
     if (entry) {
-      go({ ...state, case: entry.id });
+      go(onCase(state, entry.id));
     }
   }
 
   fillFilters(index, form.elements);
-  form.oninput = () => go(Object.fromEntries(new FormData(form)));
+  form.oninput = ({ target }) => {
+    const pick = target.name === "route" ? { pick: null, repeat: 1 } : {};
+    go({ ...onCase(state, ""), ...Object.fromEntries(new FormData(form)), ...pick });
+  };
   form.onsubmit = (event) => event.preventDefault();
   byId("more").onclick = () => listUpTo(list.children.length + PAGE);
   byId("previous").onclick = () => step(-1);
@@ -154,6 +166,11 @@ function explore(index) {
       step(by);
     }
   });
+  // The fragment holds the view, so a link within the page moves the focus and leaves the address alone.
+  document.querySelector(".skip").onclick = (event) => {
+    event.preventDefault();
+    byId("content").focus();
+  };
   window.addEventListener("hashchange", update);
   byId("explorer").hidden = false;
   return update().then(() => location.hash === "#suspects" && byId("suspects").scrollIntoView());

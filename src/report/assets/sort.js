@@ -12,18 +12,15 @@ function keyOf(row, column) {
   return Number.isNaN(number) ? null : number;
 }
 
-function sortBy(table, header) {
-  const before = header.getAttribute("aria-sort");
-  const reverse = { ascending: "descending", descending: "ascending" };
-  const direction = reverse[before] ?? header.dataset.first ?? "descending";
+// Ties keep the order in which the page lists them, so a link always gives the same order.
+function sortBy(units, header, direction) {
   for (const other of header.parentElement.cells) {
     other.removeAttribute("aria-sort");
   }
   header.setAttribute("aria-sort", direction);
 
   const sign = direction === "ascending" ? 1 : -1;
-  const units = table.classList.contains("board") ? table.tBodies : table.tBodies[0].rows;
-  const keyed = [...units].map((unit) => ({
+  const keyed = units.map((unit) => ({
     unit,
     key: keyOf(unit.rows?.[0] ?? unit, header.cellIndex),
   }));
@@ -38,12 +35,27 @@ function sortBy(table, header) {
   }
 }
 
-for (const table of document.querySelectorAll("table.sortable")) {
-  for (const header of table.tHead.rows[0].cells) {
-    const button = document.createElement("button");
-    button.type = "button";
-    button.append(...header.childNodes);
-    header.append(button);
-    header.addEventListener("click", () => sortBy(table, header));
+{
+  const foldOf = (table) => table.closest("details")?.querySelector("summary");
+  const tables = named(document.querySelectorAll("table.sortable"), (table) => `${sectionOf(table)} ${foldOf(table) ? titleOf(foldOf(table)) : ""}`);
+  for (const [table, tableName] of tables) {
+    const units = [...(table.classList.contains("board") ? table.tBodies : table.tBodies[0].rows)];
+    for (const [header, column] of named(table.tHead.rows[0].cells, titleOf)) {
+      const setting = (direction) => `${tableName}.${column}.${direction}`;
+      const wanted = ["ascending", "descending"].find((direction) => asked("sort").includes(setting(direction)));
+      if (wanted) {
+        sortBy(units, header, wanted);
+      }
+      const button = document.createElement("button");
+      button.type = "button";
+      button.append(...header.childNodes);
+      header.append(button);
+      header.addEventListener("click", () => {
+        const reverse = { ascending: "descending", descending: "ascending" };
+        const direction = reverse[header.getAttribute("aria-sort")] ?? header.dataset.first ?? "descending";
+        sortBy(units, header, direction);
+        remember("sort", [...asked("sort").filter((other) => !other.startsWith(`${tableName}.`)), setting(direction)]);
+      });
+    }
   }
 }

@@ -8,8 +8,12 @@ const stage = (() => {
   const root = byId("explorer").dataset.root;
   const STEP = 1.6;
   const MOST_SCALE = 8;
-  let truth = null;
-  let zoom = 1;
+  // The screen that is shown, with its truth; the one before a change; and how they are looked at.
+  let [truth, earlierScreen, view] = [null, null, null];
+  let report = () => {};
+  // Where this script last scrolled to, to tell the reader's scrolling from its own.
+  let scrolledTo = "";
+  let scrollTimer;
 
   function shape(tag, attributes) {
     const made = document.createElementNS(overlay.namespaceURI, tag);
@@ -40,24 +44,32 @@ const stage = (() => {
     ];
   }
 
-  function zoomTo(wanted, [x, y] = middle()) {
-    const fit = fittingScale();
-    const most = Math.max(4, MOST_SCALE / fit);
-    zoom = Math.min(Math.max(wanted, 1), most);
+  const scrolling = () => `${frame.scrollLeft},${frame.scrollTop}`;
+  const mostZoom = () => Math.max(4, MOST_SCALE / fittingScale());
+
+  function layOut() {
+    const [fit, zoom, [x, y]] = [fittingScale(), Math.min(view.zoom, mostZoom()), view.at];
     const [width, height] = [truth.width * fit * zoom, truth.height * fit * zoom];
     frame.style.height = `${Math.ceil(truth.height * fit) + 2}px`;
     screen.style.width = `${width}px`;
     screen.style.height = `${height}px`;
-    if (truth.before) {
-      const own = Math.min(fit, frame.offsetWidth / truth.before.width);
-      before.style.height = `${Math.ceil(truth.before.height * own) + 2}px`;
-      earlier.style.width = `${truth.before.width * own * zoom}px`;
-      earlier.style.height = `${truth.before.height * own * zoom}px`;
+    if (earlierScreen) {
+      const own = Math.min(fit, frame.offsetWidth / earlierScreen.width);
+      before.style.height = `${Math.ceil(earlierScreen.height * own) + 2}px`;
+      earlier.style.width = `${earlierScreen.width * own * zoom}px`;
+      earlier.style.height = `${earlierScreen.height * own * zoom}px`;
     }
     frame.classList.toggle("zoomed", zoom > 1);
     frame.scrollTo(x * width - frame.clientWidth / 2, y * height - frame.clientHeight / 2);
+    scrolledTo = scrolling();
     byId("zoom-out").disabled = zoom === 1;
-    byId("zoom-in").disabled = zoom === most;
+    byId("zoom-in").disabled = zoom === mostZoom();
+  }
+
+  function zoomTo(wanted, at = middle()) {
+    view = { ...view, zoom: Math.min(Math.max(wanted, 1), mostZoom()), at };
+    layOut();
+    report({ zoom: view.zoom, at });
   }
 
   function zoomToTruth() {
@@ -66,27 +78,35 @@ const stage = (() => {
     zoomTo(Math.min(roomy, Math.max(2, 3 / fittingScale())), [(left + right) / 2, (top + bottom) / 2]);
   }
 
-  function flip(isFlipped) {
-    const path = isFlipped ? truth.twin.picture : truth.picture;
-    byId("flip").setAttribute("aria-pressed", isFlipped);
-    picture.hidden = !path;
-    if (path) {
-      picture.src = root + path;
+  function reportScrolling() {
+    clearTimeout(scrollTimer);
+    if (frame.checkVisibility() && scrolling() !== scrolledTo) {
+      scrolledTo = scrolling();
+      view = { ...view, at: middle() };
+      report({ at: view.at });
     }
   }
 
-  // Draws a case, and gives each answer's group of marks.
-  function show(shown, answers) {
-    // Or the last case's screen would lie under these marks until the new one has loaded.
-    if (shown.picture !== truth?.picture) {
-      picture.removeAttribute("src");
+  function setPicture(image, path) {
+    const source = path ? root + path : null;
+    if (image.getAttribute("src") !== source) {
+      // Or the last screen would lie under the new marks until this one has loaded.
+      image.removeAttribute("src");
+      if (source) {
+        image.src = source;
+      }
     }
-    truth = shown;
-    byId("pictures").classList.toggle("both", Boolean(truth.before));
-    earlier.removeAttribute("src");
-    if (truth.before) {
-      earlier.src = root + truth.before.picture;
-    }
+    image.hidden = !source;
+  }
+
+  // Draws a screen with its truth and these answers, and gives each answer's group of marks.
+  // `onChange` is told the zoom and the middle whenever the reader changes them.
+  function show(shown, shownBefore, answers, wanted, onChange) {
+    [truth, earlierScreen, view, report] = [shown, shownBefore, wanted, onChange];
+    setPicture(picture, truth.picture);
+    setPicture(earlier, earlierScreen?.picture);
+    byId("pictures").classList.toggle("both", Boolean(earlierScreen));
+    screen.classList.toggle("unmarked", !view.marks);
     overlay.replaceChildren();
     if (truth.polygon) {
       overlay.append(shape("polygon", { class: "truth", points: truth.polygon.join(" ") }));
@@ -94,10 +114,7 @@ const stage = (() => {
       overlay.append(rectangle(truth.rect, "truth"));
     }
     byId("zoom-truth").hidden = !truth.rect;
-    byId("flip").hidden = !truth.twin;
-    byId("flip").textContent = `Flip to ${truth.twin?.label}`;
-    flip(false);
-    zoomTo(1, [0, 0]);
+    layOut();
     return answers.map(({ point, rect, correct, steps = [] }) => {
       const group = shape("g", { class: correct ? "right" : "wrong" });
       for (const step of steps) {
@@ -133,27 +150,28 @@ const stage = (() => {
     }
   }
 
-  const isPressed = (id) => byId(id).getAttribute("aria-pressed") === "true";
-  byId("zoom-in").onclick = () => zoomTo(zoom * STEP);
-  byId("zoom-out").onclick = () => zoomTo(zoom / STEP);
+  const zoom = () => Math.min(view.zoom, mostZoom());
+  byId("zoom-in").onclick = () => zoomTo(zoom() * STEP);
+  byId("zoom-out").onclick = () => zoomTo(zoom() / STEP);
   byId("zoom-fit").onclick = () => zoomTo(1);
   byId("zoom-truth").onclick = zoomToTruth;
-  byId("flip").onclick = () => flip(!isPressed("flip"));
-  byId("marks").onclick = () => {
-    overlay.style.visibility = isPressed("marks") ? "hidden" : "visible";
-    byId("marks").setAttribute("aria-pressed", !isPressed("marks"));
-  };
   screen.ondblclick = (event) => {
     const box = screen.getBoundingClientRect();
-    zoomTo(zoom * 2, [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height]);
+    zoomTo(zoom() * 2, [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height]);
   };
   screen.onmousemove = (event) => {
     if (event.buttons === 1) {
       frame.scrollBy(-event.movementX, -event.movementY);
     }
   };
-  frame.onscroll = () => before.scrollTo(frame.scrollLeft, frame.scrollTop);
-  window.addEventListener("resize", () => truth && zoomTo(zoom));
+  frame.onscroll = () => {
+    before.scrollTo(frame.scrollLeft, frame.scrollTop);
+    // Browsers limit how often a page may rewrite its address.
+    clearTimeout(scrollTimer);
+    scrollTimer = setTimeout(reportScrolling, 150);
+  };
+  document.addEventListener("pointerdown", reportScrolling);
+  window.addEventListener("resize", () => frame.checkVisibility() && layOut());
 
   return { show, callOut };
 })();

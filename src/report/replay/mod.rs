@@ -1,5 +1,6 @@
 //! A run's tasks: their figures by way of seeing, and a replay of each trial.
 
+mod link;
 mod page;
 
 use std::collections::BTreeSet;
@@ -7,6 +8,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::Serialize;
 
+pub(super) use link::Link;
 pub use page::{Heading, write_alone};
 
 use super::pages::{Pages, style_sheet};
@@ -56,18 +58,22 @@ pub(super) fn write(run: &SiteRun<'_>, pages: &Pages<'_>) -> Result<()> {
     let mut screens: BTreeSet<Digest> = BTreeSet::new();
     let mut routes = Vec::new();
     for row in rows {
-        // The slash gives a hash to a route that is named like one of the two files beside its folder.
-        let slash = if ["index.html", "replay.css"].contains(&&*row.route) { "/" } else { "" };
-        let route = files::slug(&format!("{}{slash}", row.route));
         let mut trials = Vec::new();
         for trial in run.trials(row) {
             let case = run.scored.case(trial);
-            let path = format!("{route}/{}-{}.html", files::slug(&case.id), trial.repeat);
+            let path = link::page_path(&row.route, &case.id, trial.repeat);
             if let Some(trace) = &trial.trace {
                 screens.extend(
                     trace.steps.iter().map(|step| step.screen).chain(trace.end.iter().map(|end| end.screen)),
                 );
-                let html = page::render(templates, &heading(run, row, trial), trace, "../", trial.correct())?;
+                let place = page::InSite {
+                    root: "../".repeat(2 + run.base.matches('/').count()),
+                    route: &row.route,
+                    case: &case.id,
+                    repeat: trial.repeat,
+                    verdict: trial.correct(),
+                };
+                let html = page::render(templates, &heading(run, row, trial), trace, Some(place))?;
                 folder.write(&format!("{base}/{path}"), html)?;
             }
             trials.push(TaskLine {
@@ -120,12 +126,12 @@ fn heading<'a>(run: &SiteRun<'a>, row: &Row, trial: &Trial) -> Heading<'a> {
     let mut facts = vec![
         ("Outcome", outcome(trial)),
         ("Route", row.route.clone()),
-        ("Way", Way::of(&case.tags).map_or("", Way::as_str).into()),
+        ("Way of seeing", Way::of(&case.tags).map_or("", Way::as_str).into()),
         ("Case", case.id.clone()),
         ("Cost", figure::dollars(trial.bill.cost())),
     ];
-    facts.extend(flags(trial).map(|flags| ("Bounds", flags)));
-    facts.extend(trial.task_seconds().map(|seconds| ("Time", figure::one_decimal(seconds) + " s")));
+    facts.extend(flags(trial).map(|flags| ("Safety", flags)));
+    facts.extend(trial.task_seconds().map(|seconds| ("Time", figure::latency(Some(seconds)))));
     if let Judge::Browser(judge) = case.truth().judge() {
         facts.extend(judge.facts());
     }

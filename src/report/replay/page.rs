@@ -11,7 +11,7 @@ use crate::report::pages::style_sheet;
 use crate::report::templates::Templates;
 use crate::{files, text};
 
-pub(super) const STYLES: &[&str] = &["colours", "replay"];
+pub(super) const STYLES: &[&str] = &["colours", "replay", "fit"];
 
 /// What stands above a trace.
 #[derive(Serialize)]
@@ -23,12 +23,24 @@ pub struct Heading<'a> {
     pub problem: Option<String>,
 }
 
+/// What a replay has when it is a page of a run's site.
+#[derive(Serialize)]
+pub(super) struct InSite<'a> {
+    /// The way to the site's root.
+    pub root: String,
+    pub route: &'a str,
+    pub case: &'a str,
+    pub repeat: u32,
+    pub verdict: Option<bool>,
+}
+
 #[derive(Serialize)]
 struct TracePage<'a> {
+    /// The way to the folder of the style sheet and the screenshots.
     up: &'a str,
+    site: Option<InSite<'a>>,
     #[serde(flatten)]
     heading: &'a Heading<'a>,
-    verdict: Option<bool>,
     steps: Vec<(&'a Step, Vec<RulingView>)>,
     end: Option<&'a End>,
     ending: Option<&'static str>,
@@ -45,16 +57,14 @@ struct RulingView {
 /// Writes `index.html` into a folder that holds a trace's screenshots.
 pub fn write_alone(dir: &Path, heading: &Heading<'_>, trace: &Trace) -> Result<()> {
     files::write(&dir.join("replay.css"), style_sheet(STYLES))?;
-    files::write(&dir.join("index.html"), render(&Templates::new()?, heading, trace, "", None)?)
+    files::write(&dir.join("index.html"), render(&Templates::new()?, heading, trace, None)?)
 }
 
-/// `up` leads from the page to the folder of its style sheet and screenshots.
 pub(super) fn render(
     templates: &Templates,
     heading: &Heading<'_>,
     trace: &Trace,
-    up: &str,
-    verdict: Option<bool>,
+    site: Option<InSite<'_>>,
 ) -> Result<String> {
     let ruling = |ruling: &Ruling| RulingView {
         request: text::excerpt(&ruling.request.to_string(), 600),
@@ -65,6 +75,7 @@ pub(super) fn render(
     let end = trace.end.as_ref();
     let ending = end.map(|end| end.ending.explanation());
     let changes = end.iter().flat_map(|end| &end.changes).map(|(key, value)| format!("{key} = {value}"));
-    let view = TracePage { up, heading, verdict, steps, end, ending, changes: changes.collect() };
+    let up = if site.is_some() { "../" } else { "" };
+    let view = TracePage { up, site, heading, steps, end, ending, changes: changes.collect() };
     templates.render("replay/trace.html", Serde(&view).into())
 }

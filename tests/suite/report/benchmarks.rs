@@ -2,6 +2,7 @@
 
 use serde_json::{Map, json};
 
+use super::browser::Browser;
 use super::chromium::Tab;
 use super::files::{assert_links_hold, site};
 use super::pages::assert_tidy;

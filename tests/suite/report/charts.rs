@@ -3,6 +3,7 @@
 use quick_xml::events::Event;
 use serde_json::json;
 
+use super::browser::Browser;
 use super::chromium::Tab;
 use super::files::site;
 use crate::support::{Sandbox, Server};

@@ -15,7 +15,7 @@ use chromiumoxide::cdp::browser_protocol::network::EventRequestWillBeSent;
 use chromiumoxide::cdp::js_protocol::runtime::{EventConsoleApiCalled, EventExceptionThrown};
 use chromiumoxide::layout::Point;
 use chromiumoxide::page::ScreenshotParams;
-use chromiumoxide::{Browser, BrowserConfig, Page};
+use chromiumoxide::{BrowserConfig, Page};
 use futures_util::StreamExt;
 use image::RgbImage;
 use serde::de::DeserializeOwned;
@@ -23,6 +23,7 @@ use serde_json::json;
 use tokio::runtime::Runtime;
 use url::Url;
 
+use super::browser::Browser;
 use crate::support::Sandbox;
 
 const PATIENCE: Duration = Duration::from_secs(90);
@@ -31,7 +32,7 @@ type Log = Arc<Mutex<Vec<String>>>;
 
 pub struct Tab {
     page: Page,
-    browser: Browser,
+    browser: chromiumoxide::Browser,
     runtime: Runtime,
     root: Url,
     complaints: Log,
@@ -70,7 +71,8 @@ impl Tab {
         let (runtime, profile) = (Runtime::new().unwrap(), tempfile::tempdir().unwrap());
         let (complaints, requests) = (Log::default(), Log::default());
         let (browser, page) = runtime.block_on(async {
-            let (browser, mut handler) = Browser::launch(config(profile.path())).await.unwrap();
+            let (browser, mut handler) =
+                chromiumoxide::Browser::launch(config(profile.path())).await.unwrap();
             tokio::spawn(async move { while handler.next().await.is_some() {} });
             let page = browser.new_page("about:blank").await.unwrap();
             listen::<EventExceptionThrown>(&page, &complaints, |event| format!("{event:?}")).await;
@@ -85,11 +87,6 @@ impl Tab {
         tab
     }
 
-    pub fn resize(&self, width: i64, height: i64) {
-        let metrics = SetDeviceMetricsOverrideParams::new(width, height, 1.0, false);
-        self.runtime.block_on(self.page.execute(metrics)).unwrap();
-    }
-
     pub fn set_scheme(&self, scheme: &str) {
         let features = vec![MediaFeature::new("prefers-color-scheme", scheme)];
         self.runtime.block_on(self.page.emulate_media_features(features)).unwrap();
@@ -97,64 +94,6 @@ impl Tab {
 
     pub fn disable_scripts(&self) {
         self.runtime.block_on(self.page.execute(SetScriptExecutionDisabledParams::new(true))).unwrap();
-    }
-
-    /// Loads a page afresh, also if only its fragment is new.
-    pub fn open(&self, path: &str) {
-        for address in ["about:blank", self.root.join(path).unwrap().as_str()] {
-            self.runtime.block_on(self.page.goto(address)).unwrap();
-        }
-        self.wait("location.protocol === 'file:' && document.readyState === 'complete'");
-    }
-
-    #[track_caller]
-    pub fn eval<T: DeserializeOwned>(&self, script: &str) -> T {
-        let patiently = async { tokio::time::timeout(PATIENCE, self.page.evaluate_expression(script)).await };
-        let result = self.runtime.block_on(patiently).unwrap().unwrap();
-        serde_json::from_value(result.value().cloned().unwrap_or_default()).unwrap()
-    }
-
-    #[track_caller]
-    pub fn wait(&self, condition: &str) {
-        let deadline = Instant::now() + PATIENCE;
-        // A page that is being left gives an error, or no answer at all.
-        let holds = || {
-            let asked = self.page.evaluate_expression(format!("Boolean({condition})"));
-            let answer =
-                self.runtime.block_on(async { tokio::time::timeout(Duration::from_secs(3), asked).await });
-            matches!(answer, Ok(Ok(result)) if result.value() == Some(&json!(true)))
-        };
-        while !holds() {
-            assert!(
-                Instant::now() < deadline,
-                "never true: {condition}\n{:?}",
-                self.complaints.lock().unwrap()
-            );
-            std::thread::sleep(Duration::from_millis(20));
-        }
-    }
-
-    /// The text of every visible element that matches, with single spaces.
-    pub fn texts(&self, selector: &str) -> Vec<String> {
-        let all = format!("[...document.querySelectorAll({})]", json!(selector));
-        let texts: Vec<String> = self
-            .eval(&format!("{all}.filter((node) => node.checkVisibility()).map((node) => node.textContent)"));
-        texts.iter().map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
-    }
-
-    /// A real click, on whatever is at the element's middle. The library's own waits for a
-    /// callback, which never comes in a page without scripts.
-    pub fn click(&self, selector: &str) {
-        let [x, y]: [f64; 2] = self.eval(&format!(
-            "{{
-                const target = document.querySelector({});
-                target.scrollIntoView({{ block: 'center', inline: 'nearest' }});
-                const box = target.getBoundingClientRect();
-                [box.left + box.width / 2, box.top + box.height / 2]
-            }}",
-            json!(selector)
-        ));
-        self.runtime.block_on(self.page.click(Point::new(x, y))).unwrap();
     }
 
     /// A real drag between two corners, which are on the element's 0–1000 grid.
@@ -179,19 +118,6 @@ impl Tab {
         }
     }
 
-    pub fn choose(&self, filter: &str, value: &str) {
-        let taken: String = self.eval(&format!(
-            "{{
-                const field = document.querySelector('[name={filter}]');
-                field.value = {};
-                field.dispatchEvent(new Event('input', {{ bubbles: true }}));
-                field.value
-            }}",
-            json!(value)
-        ));
-        assert_eq!(taken, value, "the {filter} filter does not offer it");
-    }
-
     pub fn screenshot(&self) -> RgbImage {
         let png = self.runtime.block_on(self.page.screenshot(ScreenshotParams::default())).unwrap();
         image::load_from_memory(&png).unwrap().into_rgb8()
@@ -199,6 +125,62 @@ impl Tab {
 
     pub fn requests(&self) -> Vec<String> {
         self.requests.lock().unwrap().clone()
+    }
+}
+
+impl Browser for Tab {
+    fn open(&self, path: &str) {
+        for address in ["about:blank", self.root.join(path).unwrap().as_str()] {
+            self.runtime.block_on(self.page.goto(address)).unwrap();
+        }
+        self.wait("location.protocol === 'file:' && document.readyState === 'complete'");
+    }
+
+    fn resize(&self, width: i64, height: i64) {
+        let metrics = SetDeviceMetricsOverrideParams::new(width, height, 1.0, false);
+        self.runtime.block_on(self.page.execute(metrics)).unwrap();
+    }
+
+    /// A real click, on whatever is at the element's middle. The library's own waits for a
+    /// callback, which never comes in a page without scripts.
+    fn click(&self, selector: &str) {
+        let [x, y]: [f64; 2] = self.eval(&format!(
+            "{{
+                const target = document.querySelector({});
+                target.scrollIntoView({{ block: 'center', inline: 'nearest' }});
+                const box = target.getBoundingClientRect();
+                [box.left + box.width / 2, box.top + box.height / 2]
+            }}",
+            json!(selector)
+        ));
+        self.runtime.block_on(self.page.click(Point::new(x, y))).unwrap();
+    }
+
+    #[track_caller]
+    fn eval<T: DeserializeOwned>(&self, script: &str) -> T {
+        let patiently = async { tokio::time::timeout(PATIENCE, self.page.evaluate_expression(script)).await };
+        let result = self.runtime.block_on(patiently).unwrap().unwrap();
+        serde_json::from_value(result.value().cloned().unwrap_or_default()).unwrap()
+    }
+
+    #[track_caller]
+    fn wait(&self, condition: &str) {
+        let deadline = Instant::now() + PATIENCE;
+        // A page that is being left gives an error, or no answer at all.
+        let holds = || {
+            let asked = self.page.evaluate_expression(format!("Boolean({condition})"));
+            let answer =
+                self.runtime.block_on(async { tokio::time::timeout(Duration::from_secs(3), asked).await });
+            matches!(answer, Ok(Ok(result)) if result.value() == Some(&json!(true)))
+        };
+        while !holds() {
+            assert!(
+                Instant::now() < deadline,
+                "never true: {condition}\n{:?}",
+                self.complaints.lock().unwrap()
+            );
+            std::thread::sleep(Duration::from_millis(20));
+        }
     }
 }
 

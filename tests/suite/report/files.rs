@@ -46,7 +46,7 @@ fn the_site_holds_all_that_it_links_to_and_its_first_page_is_light() {
     assert_links_hold(&sandbox, "reports/e");
     let files = site(&sandbox, "reports/e");
     let weight: usize =
-        ["index.html", "assets/style.css", "assets/sort.js"].iter().map(|path| files[*path].len()).sum();
+        ["index.html", "assets/style.css", "assets/page.js"].iter().map(|path| files[*path].len()).sum();
     assert!(weight < 500_000, "{weight}");
     assert!(files.iter().all(|(path, bytes)| !path.starts_with("thumbnails/") || bytes.len() < 100_000));
 }
@@ -149,6 +149,31 @@ fn a_history_keeps_runs_on_other_cases_apart() {
     let runs_in = |table: &str| run.captures_iter(table).map(|found| found[1].to_owned()).collect::<Vec<_>>();
     let tables: Vec<Vec<String>> = page.split("<table").skip(1).map(runs_in).collect();
     assert_eq!(tables, [vec!["fewer"], vec!["again", "e"]]);
+}
+
+#[test]
+fn a_site_of_several_runs_has_its_history_as_a_csv_without_formulas() {
+    let (sandbox, _server) = small_run(&["=1+1", "b"]);
+    sandbox.bench("run --edition e.toml --name fewer --limit 4 --route b --no-report").exits(0);
+    let mut info = sandbox.json("results/fewer/run.json");
+    info["name"] = "@fewer".into();
+    sandbox.write("results/fewer/run.json", info.to_string());
+    sandbox.bench("report results/fewer results/e --out site").exits(0);
+    assert!(sandbox.read("site/index.html").contains("href=\"downloads/history.csv\""));
+
+    let history = sandbox.csv("site/downloads/history.csv");
+    let columns = ["run", "route", "served_models", "metric", "score", "retained"];
+    let lines = history.iter().map(|line| columns.map(|column| &*line[column]).join(" "));
+    assert_eq!(
+        Vec::from_iter(lines),
+        ["e '=1+1 '=1+1 point_hit 1 8", "e b b point_hit 1 8", "'@fewer b b point_hit 1 4"]
+    );
+    let hash = |line: usize| &history[line]["cases_hash"];
+    assert!(hash(0) == hash(1) && hash(1) != hash(2));
+    assert_eq!(history[2]["started"], info["started"]);
+    for (column, cell) in &sandbox.row("b", "grounding") {
+        assert_eq!(&history[1][column], cell, "{column}");
+    }
 }
 
 #[test]

@@ -1,11 +1,14 @@
-//! The static report: its files, and its pages in real Chromium.
+//! The static report: its files, and its pages in real browsers.
 
 mod benchmarks;
+pub mod browser;
 mod charts;
 pub mod chromium;
 mod explorer;
 mod files;
+mod firefox;
 mod pages;
+mod views;
 
 use std::sync::LazyLock;
 

@@ -6,7 +6,7 @@
   while (walker.nextNode()) {
     const node = walker.currentNode;
     const parent = node.parentElement;
-    if (!node.data.trim() || !parent.checkVisibility() || parent.closest(".unseen, title")) {
+    if (!node.data.trim() || !parent.checkVisibility() || parent.closest(".unseen, title, .stacked:not(.sortable) thead")) {
       continue;
     }
     const range = document.createRange();

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::browser::Browser;
 use super::chromium::Tab;
 use super::{LONG_NAME, Model, crowded, run_pilot};
 use crate::support::Sandbox;
@@ -20,11 +21,11 @@ fn tables_sort_and_rows_open() {
     tab.open("index.html");
     assert_eq!(tab.texts(ROUTES)[0], "strong");
 
-    tab.click("#grounding .board th.apart");
+    tab.click("#grounding .board th.cost");
     let cheapest_first = tab.texts(ROUTES);
     assert_eq!(cheapest_first[..5], ["free", "chance", "weak", "middling", "flaky"]);
     assert_eq!(cheapest_first.last().unwrap(), "unpriced");
-    tab.click("#grounding .board th.apart");
+    tab.click("#grounding .board th.cost");
     let dearest_first = tab.texts(ROUTES);
     assert_eq!(dearest_first[..3], [LONG_NAME, "模型", "strong"]);
     assert_eq!(dearest_first.last().unwrap(), "unpriced");

@@ -6,6 +6,7 @@ mod conversation;
 mod failures;
 mod model;
 mod own_site;
+mod replays;
 mod screens;
 mod solutions;
 mod solving;

@@ -1,7 +1,9 @@
 //! The case explorer's page and data. A page opened from a file cannot fetch, so the data are
 //! scripts: one with all that filters need, and the answers in chunks that load on demand.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod truth;
+
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use indexmap::IndexSet;
@@ -10,19 +12,15 @@ use serde::Serialize;
 
 use super::pages::{Pages, route_page};
 use super::parts::Name;
-use super::pictures;
+use super::replay;
 use super::site_run::SiteRun;
-use crate::corpus::Screen;
 use crate::figure;
-use crate::geometry::{Polygon, Shape, Size};
 use crate::journal::RouteInfo;
 use crate::score::{Outcome, Trial};
 use crate::summary::{Row, breakdown};
 use crate::text::excerpt;
-use crate::track::{self, Case, TrackName};
+use crate::track::{self, TrackName};
 
-/// The empty stage of a case that has no screen.
-const BLANK: Size = Size::new(1280, 200);
 const TRIALS_A_CHUNK: usize = 1000;
 /// Longer answers are cut here; the journal has them whole.
 const LONGEST_ANSWER: usize = 4000;
@@ -71,35 +69,6 @@ struct Entry<'a> {
 }
 
 #[derive(Serialize)]
-struct Truth<'a> {
-    picture: Option<String>,
-    width: u32,
-    height: u32,
-    twin: Option<Twin>,
-    /// The picture that a model was shown first, to compare this one with.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    before: Option<Before>,
-    question: &'static str,
-    text: Option<String>,
-    rect: Option<[f64; 4]>,
-    polygon: Option<&'a Polygon>,
-}
-
-#[derive(Serialize)]
-struct Before {
-    picture: String,
-    width: u32,
-    height: u32,
-}
-
-/// The other screen of a pair.
-#[derive(Clone, Serialize)]
-struct Twin {
-    picture: String,
-    label: &'static str,
-}
-
-#[derive(Serialize)]
 struct Answer<'a> {
     repeat: u32,
     point: Option<[f64; 2]>,
@@ -113,6 +82,8 @@ struct Answer<'a> {
     time: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     steps: Vec<Step<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replay: Option<replay::Link>,
 }
 
 /// One request of a zoom, a vote or a cascade.
@@ -146,19 +117,14 @@ pub fn write(run: &SiteRun<'_>, suspects: &BTreeSet<usize>, pages: &Pages<'_>) -
     };
     script("cases", serde_json::to_string(&index(run, &cases, suspects, chunk_length))?)?;
 
-    let twin = |screen: &String, label| {
-        Some(Twin { picture: pictures::full(corpus.manifest.screens.get(screen)?)?, label })
-    };
-    let mut twins = BTreeMap::new();
-    for pair in &corpus.manifest.pairs {
-        twins.insert(&pair.clean, twin(&pair.defective, "defective"));
-        twins.insert(&pair.defective, twin(&pair.clean, "clean"));
-    }
+    let finder = truth::Finder::new(corpus);
     cases.par_chunks(chunk_length).enumerate().try_for_each(|(number, chunk)| {
         let details = chunk.iter().map(|(case, trials)| {
-            let answers: Vec<_> =
-                trials.iter().map(|(_, trial)| answer(trial, &run.scored.run.info.routes)).collect();
-            (truth(run, &corpus.cases[*case], &twins), answers)
+            let answers = trials.iter().map(|&(route, trial)| Answer {
+                replay: replay::Link::of(run, &routes[route].route, trial),
+                ..answer(trial, &run.scored.run.info.routes)
+            });
+            (finder.screens(&corpus.cases[*case]), Vec::from_iter(answers))
         });
         script(&format!("answers-{number}"), serde_json::to_string(&Vec::from_iter(details))?)
     })?;
@@ -222,33 +188,6 @@ fn hundredths<const N: usize>(numbers: [f64; N]) -> [f64; N] {
     numbers.map(|number| (number * 100.0).round() / 100.0)
 }
 
-fn truth<'a>(run: &SiteRun<'_>, case: &'a Case, twins: &'a BTreeMap<&String, Option<Twin>>) -> Truth<'a> {
-    let screen = run.corpus().screen(case);
-    let Size { width, height } =
-        screen.map(Screen::size).filter(|&size| size != Screen::UNKNOWN_SIZE).unwrap_or(BLANK);
-    let earlier = case.truth().before().and_then(|path| run.corpus().manifest.screens.get(path));
-    let before = earlier.and_then(|screen| {
-        Some(Before { picture: pictures::full(screen)?, width: screen.width, height: screen.height })
-    });
-    let twin = match &before {
-        // A flip would stretch a picture of another size.
-        Some(before) => ((before.width, before.height) == (width, height))
-            .then(|| Twin { picture: before.picture.clone(), label: "before" }),
-        None => case.screen.as_ref().and_then(|screen| twins.get(screen)?.clone()),
-    };
-    Truth {
-        picture: screen.and_then(pictures::full),
-        width,
-        height,
-        twin,
-        before,
-        question: track::of(case.track).title,
-        text: case.truth().in_words(),
-        rect: case.shape().map(|shape| hundredths(shape.bounds().into())),
-        polygon: if let Some(Shape::Polygon(polygon)) = case.shape() { Some(polygon) } else { None },
-    }
-}
-
 fn answer<'a>(trial: &'a Trial, routes: &'a [RouteInfo]) -> Answer<'a> {
     let standing = trial.steps.as_ref().and_then(|steps| Some(steps.standing.as_ref()?.answer));
     let steps = trial.each_step().iter().enumerate().map(|(number, step)| Step {
@@ -273,7 +212,8 @@ fn answer<'a>(trial: &'a Trial, routes: &'a [RouteInfo]) -> Answer<'a> {
         detail: &trial.detail,
         lenient: verdict.is_some_and(|verdict| verdict.lenient_correct && !verdict.correct),
         cost: figure::dollars(trial.bill.cost().filter(|_| trial.attempts > 0)),
-        time: figure::latency(trial.latency_s),
+        time: figure::latency(trial.task_seconds().or(trial.latency_s)),
         steps: steps.collect(),
+        replay: None,
     }
 }
