@@ -56,7 +56,7 @@ pub(super) fn findings(sample: &Sample<'_>, summary: &Summary) -> Vec<Finding> {
         };
         findings.extend(standings.race.iter().flat_map(|race| &race.findings).map(of_race));
         if standings.all.iter().any(|row| row.raced) {
-            findings.push(of_race(&"A raced row has only the cases that the race needed, so it is no full score, and nothing is ranked. The same command without --decide and its need completes the table, and asks nothing twice.".into()));
+            findings.push(of_race(&"The race asked only the cases that it needed, so a raced route has no full score, and no route is ranked. To complete the table, repeat the command without --decide and its floors and limits. Nothing is asked twice.".into()));
             continue;
         }
         let table = TrackRows::of(standings);
@@ -119,7 +119,7 @@ impl<'a> TrackRows<'a> {
         let (name, figure) = (top.label(), with_interval(figure));
         Some(match self.headline_topic() {
             Topic::Alone => {
-                format!("On the {track} track, {name} has a {metric} of {figure}. No other row is ranked.")
+                format!("On the {track} track, {name} has a {metric} of {figure}. No other route is ranked.")
             }
             Topic::Leader => {
                 let next = short_percent(self.ranked[1].1.value);
@@ -156,7 +156,7 @@ impl<'a> TrackRows<'a> {
             let (top, next) = (top.label(), next.label());
             let scenes = if self.standings.common.is_some() { "" } else { " on new scenes" };
             text += &format!(
-                " About {more}{scenes} would tell {top} from {next}, if their gap of {gap} is real."
+                " About {more}{scenes} would separate {top} from {next}, if their gap of {gap} is real."
             );
         }
         text
@@ -173,7 +173,7 @@ impl<'a> TrackRows<'a> {
     fn saturation(&self) -> String {
         let (high, track, mark) = (self.saturated(), self.track, short_percent(SATURATED));
         let mut text = format!(
-            "The {track} track is saturated: {} reach {mark} or more. Harder cases would say more than further ones like these.",
+            "The {track} track is saturated: {} reach {mark} or more. To separate them, add harder cases rather than more of the same.",
             names(&high)
         );
         let mut others = self.leaders.clone();
@@ -236,18 +236,18 @@ impl<'a> TrackRows<'a> {
         let low_shares = self.low_shares(|row| Some(row.metrics.get(validity.name)?.value))?;
         if track.uses_browser {
             return Some(format!(
-                "On the {name} track, many trials lost steps to replies that were not actions. The share with none is {low_shares}."
+                "On the {name} track, many trials lost steps to replies that were not actions. The share of trials without such a reply is {low_shares}."
             ));
         }
         Some(format!(
-            "On the {name} track, many answers were not valid, and count as wrong. The valid share is {low_shares}."
+            "On the {name} track, many answers were not valid, and count as wrong. The share of valid answers is {low_shares}."
         ))
     }
 
     fn stability(&self) -> Option<String> {
         let low_shares = self.low_shares(|row| Some(row.stability.as_ref()?.same_verdict))?;
         Some(format!(
-            "On the {} track, asking again often changes the verdict. Two repeats agree {low_shares}.",
+            "On the {} track, asking again often changes the verdict. The agreement between two repeats is {low_shares}.",
             self.track
         ))
     }
@@ -258,11 +258,14 @@ impl<'a> TrackRows<'a> {
         let gaps = list(
             rows.map(|row| format!("{} ({} of {})", row.label(), row.planned - row.retained, row.planned)),
         );
-        let outcome = if ranked { "ranked as if those were wrong" } else { "not ranked" };
+        let outcome = if ranked {
+            "Those trials count as wrong in the ranking"
+        } else {
+            "An incomplete route is not ranked"
+        };
         let track = self.track;
-        (!gaps.is_empty()).then(|| {
-            format!("On the {track} track, some trials have no answer for {gaps}. Such a row is {outcome}.")
-        })
+        (!gaps.is_empty())
+            .then(|| format!("On the {track} track, some trials have no answer for {gaps}. {outcome}."))
     }
 
     fn models(&self) -> impl Iterator<Item = Ranked<'a>> {

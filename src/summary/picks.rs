@@ -122,11 +122,11 @@ impl Pick {
 fn why_none(standings: Standings<'_>) -> &'static str {
     let mut models = standings.compared().iter().filter(|row| !row.is_baseline());
     if standings.models().next().is_some() {
-        "Each model is behind another on some of the cases; finish the run to settle it."
+        "Each model is behind another on some of the cases. Finish the run to get a recommendation."
     } else if models.clone().any(|row| row.rank.is_some()) {
-        "No ranked model is shown to do better than chance."
+        "No ranked model is significantly better than chance."
     } else if models.clone().any(|row| row.admitted) {
-        "No model has a score, which needs cases of both classes."
+        "No model has a score, because the score needs both positive and negative cases."
     } else if models.any(|row| row.retained > 0 && row.failed > 0) {
         "No model is ranked, since each has trials without an answer."
     } else {
@@ -150,7 +150,7 @@ fn certainty(sample: &Sample<'_>, standings: Standings<'_>, pick: &Row, best: &R
         let (cases, most) = (cases(pick), points(gap.map_or(1.0, |gap| gap.high.max(0.0))));
         let (pick, best) = (&pick.route, &best.route);
         return format!(
-            "On {cases}, the gap is not proven: {pick} may be as good as {best}, or up to {most} worse."
+            "On {cases}, the gap is not significant: {pick} may be as good as {best}, or up to {most} worse."
         );
     }
     let cases = cases(pick);
@@ -160,13 +160,13 @@ fn certainty(sample: &Sample<'_>, standings: Standings<'_>, pick: &Row, best: &R
     let (name, open) = (&pick.route, list(others().filter(|row| !is_beaten(row)).map(|row| &row.route)));
     match (others().count(), open.is_empty()) {
         (0, _) => {
-            format!("No other model is ranked. The score of {name} rests on {cases}.")
+            format!("No other model is ranked. The score of {name} is based on {cases}.")
         }
         (_, true) => {
-            format!("On {cases}, {name} is shown to be better than every other model that is ranked.")
+            format!("On {cases}, {name} is significantly better than every other ranked model.")
         }
         (_, false) => format!(
-            "On {cases}, {name} is not shown to be better than {open}; more cases could change the order."
+            "On {cases}, {name} is not significantly better than {open}. More cases could change the order."
         ),
     }
 }

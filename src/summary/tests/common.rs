@@ -52,8 +52,9 @@ fn routes_are_compared_on_what_all_have_answered_and_a_finished_one_keeps_its_sc
         "cheap 0.8 0.933333 dear"
     );
     assert!(
-        at(&found, "picks/0/certainty")
-            .starts_with("On the 20 of 60 cases that all have answered, the gap is not proven: cheap may")
+        at(&found, "picks/0/certainty").starts_with(
+            "On the 20 of 60 cases that all have answered, the gap is not significant: cheap may"
+        )
     );
     assert_eq!(each(&found["findings"], "topic"), ["sample", "too_close", "cost"]);
 }

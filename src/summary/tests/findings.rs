@@ -15,14 +15,14 @@ fn topics(script: Script) -> String {
 fn the_top_is_alone_leads_or_is_too_close_to_call() {
     let one = || targets(20).route("a", &priced(2)).marks(&hits(18));
     assert_eq!(topics(one()), "alone");
-    assert!(findings(one())[0].ends_with("No other row is ranked."));
+    assert!(findings(one())[0].ends_with("No other route is ranked."));
     assert!(findings(one().route("b", "").marks(&hits(4)))[0].ends_with("The next best has 20%."));
     let close = one().route("b", &priced(1)).marks(&hits(16)).route("c", &priced(2)).marks(&hits(15));
     assert_eq!(
         findings(close.route("d", "").marks(&hits(0)).route("e", "").marks(&hits(0))),
         [
             "too_close The grounding track is too close to call between a, b and c: their point hit runs from 75% to 90%. \
-             About 210 more cases on new scenes would tell a from b, if their gap of 10.0 points is real.",
+             About 210 more cases on new scenes would separate a from b, if their gap of 10.0 points is real.",
             "cost Among the models that may be the best on the grounding track, 1,000 cases cost from $1.00 (b) to $2.00 (a and c).",
         ]
     );
@@ -76,11 +76,12 @@ fn shaky_and_incomplete_rows_are_named() {
     let row = |marks: &str| targets(10).route("a", "").marks(marks);
     assert_eq!(topics(row("1 1 1 1 1 1 1 1 1 ?")), "alone");
     assert!(
-        findings(row("1 1 1 1 1 1 1 1 ? ?"))[1].ends_with("count as wrong. The valid share is 80% for a.")
+        findings(row("1 1 1 1 1 1 1 1 ? ?"))[1]
+            .ends_with("count as wrong. The share of valid answers is 80% for a.")
     );
     assert!(findings(row("10 11 11 11 1. 1. 1. 1. 1. 1."))[0].ends_with("agree 75% for a."));
     let gappy = || row("1 1 1 1 1 1 1 1 ! .");
-    assert!(findings(gappy())[0].ends_with("for a (2 of 10). Such a row is not ranked."));
+    assert!(findings(gappy())[0].ends_with("for a (2 of 10). An incomplete route is not ranked."));
     let admitted = findings(gappy().change(|run| run.info.allow_failed = 0.2));
     assert!(admitted.len() == 2 && admitted[1].ends_with("ranked as if those were wrong."));
 }

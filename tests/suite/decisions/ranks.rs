@@ -55,7 +55,7 @@ fn a_tie_has_no_winner_and_a_saturated_track_says_so() {
     assert_eq!(
         findings(&sandbox),
         [
-            "saturated The grounding track is saturated: a, b, c and d reach 95% or more. Harder cases would say more than further ones like these.",
+            "saturated The grounding track is saturated: a, b, c and d reach 95% or more. To separate them, add harder cases rather than more of the same.",
             "cost Among the models that may be the best on the grounding track and have a known cost, 1,000 cases cost from $0.50 (b and c) to $2.00 (a).",
         ]
     );
@@ -71,7 +71,7 @@ fn the_cases_that_a_close_call_asks_for_settle_it() {
         findings(&few),
         [
             "too_close The grounding track is too close to call between b and a-8: their point hit runs from 87.5% to 100%. \
-          About 110 more cases on new scenes would tell b from a-8, if their gap of 12.5 points is real."
+          About 110 more cases on new scenes would separate b from a-8, if their gap of 12.5 points is real."
         ]
     );
     let many = sandbox(24 + 110);
@@ -111,7 +111,7 @@ fn an_incomplete_row_is_ranked_only_under_allow_failed_and_on_its_worst_case() {
     assert_eq!(
         findings(&strict)[1..],
         [
-            "incomplete On the grounding track, some trials have no answer for broken (4 of 24) and gappy (3 of 24). Such a row is not ranked."
+            "incomplete On the grounding track, some trials have no answer for broken (4 of 24) and gappy (3 of 24). An incomplete route is not ranked."
         ]
     );
 
@@ -120,7 +120,7 @@ fn an_incomplete_row_is_ranked_only_under_allow_failed_and_on_its_worst_case() {
     assert_eq!(ranks(&lenient), ["whole-12 [1,2]", "gappy [1,2]", "broken null"]);
     assert_eq!(lines(&summary(&lenient)["rows"], &["/on_frontier"]), ["true", "false", "false"]);
     assert!(findings(&lenient)[0].contains("runs from 87.5% to 91.7%"));
-    assert!(findings(&lenient)[1].ends_with("gappy (3 of 24). Such a row is ranked as if those were wrong."));
+    assert!(findings(&lenient)[1].ends_with("gappy (3 of 24). Those trials count as wrong in the ranking."));
 }
 
 #[test]
@@ -168,8 +168,8 @@ fn repeats_show_how_far_a_route_repeats_itself() {
     assert_eq!(
         findings(&sandbox)[..2],
         [
-            "validity On the grounding track, many answers were not valid, and count as wrong. The valid share is 86.4% for m.",
-            "stability On the grounding track, asking again often changes the verdict. Two repeats agree 81% for m.",
+            "validity On the grounding track, many answers were not valid, and count as wrong. The share of valid answers is 86.4% for m.",
+            "stability On the grounding track, asking again often changes the verdict. The agreement between two repeats is 81% for m.",
         ]
     );
 }
