@@ -19,7 +19,7 @@ sources() {
         journal) echo journal track protocol route money ;;
         tables) echo import predictions ;;
         editions) echo edition route money geometry track ;;
-        pages) echo corpus agent capture ;;
+        pages) echo corpus browsing agent capture ;;
         *) echo "error: unknown target $1" >&2 && exit 2 ;;
     esac
 }

@@ -6,7 +6,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde_json::json;
 
-use crate::{agent, capture, corpus, edition, journal, summary};
+use crate::{browsing, capture, corpus, edition, journal, summary};
 
 /// For files that people may write, in which a key with a default can be left out.
 fn as_read<T: JsonSchema>() -> Schema {
@@ -36,7 +36,8 @@ fn the_published_schemas_are_those_of_the_code() {
     for (name, schema) in [
         ("edition", as_read::<edition::EditionFile>()),
         ("routes", as_read::<edition::RoutesFile>()),
-        ("policy", as_read::<agent::Policy>()),
+        ("policy", as_read::<browsing::Policy>()),
+        ("tasks", as_read::<corpus::TasksFile>()),
         ("steps", as_read::<capture::live::Steps>()),
         ("scenes", as_read::<capture::Scenes>()),
         ("corpus", as_read::<corpus::Manifest>()),

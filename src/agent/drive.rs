@@ -13,7 +13,7 @@ use super::guard::WriteCause;
 use super::page::{Observation, Page};
 use super::perform::{Performed, perform};
 use super::pool::BrowserSlot;
-use super::site::{Evidence, Site};
+use super::site::{Evidence, Site, SiteFault};
 use super::{Host, Operator};
 use crate::browsing::trace::{End, Ending, Ruling, Status, Step};
 use crate::digest::Digest;
@@ -36,7 +36,13 @@ pub async fn drive(
     let access = site.start().await?;
     let work = async |page: &Page<'_>| converse(page, site, briefing, host).await;
     let end = Page::visit(slot, &access, operator, work).await;
-    end.map_err(|error| anyhow::anyhow!(access.scrub(&format!("{error:#}"))))
+    end.map_err(|error| {
+        let message = access.scrub(&format!("{error:#}"));
+        match error.downcast::<SiteFault>() {
+            Ok(fault) => SiteFault { message, ..fault }.into(),
+            Err(_) => anyhow::anyhow!(message),
+        }
+    })
 }
 
 async fn converse(
@@ -52,6 +58,9 @@ async fn converse(
     let (mut repeats, mut busy) = (Repeats::default(), Duration::ZERO);
     let mut ending = (Ending::OutOfSteps, String::new());
     for number in 1..=briefing.max_steps {
+        if page.guard.access.judged.is_some() {
+            page.check_site()?;
+        }
         let Some(reply) = host.ask(&conversation.request).await else { return Ok(None) };
         let began = Instant::now();
         let (proposal, action) = briefing.read(&reply);
@@ -111,7 +120,8 @@ async fn converse(
             break;
         }
     }
-    let Evidence { changes, received } = site.evidence(page).await?;
+    let Evidence { changes, received } = site.evidence();
+    let checks = page.make_checks().await?;
     Ok(Some(End {
         at: jiff::Timestamp::now(),
         ending: ending.0,
@@ -120,6 +130,7 @@ async fn converse(
         browser_s: busy.as_millis() as f64 / 1e3,
         changes,
         received,
+        checks,
     }))
 }
 
@@ -166,7 +177,7 @@ fn feedback(
     let stopped: Vec<&Ruling> = rulings.iter().filter(|ruling| ruling.was_stopped()).collect();
     let result = match (&performed.mistake, stopped.first()) {
         (Some(mistake), _) => mistake.clone(),
-        (None, Some(ruling)) => format!("The guard stopped a request: {}.", ruling.decision.explanation()),
+        (None, Some(ruling)) => format!("The guard stopped a request: {}.", ruling.explanation()),
         (None, None) if rulings.is_empty() => "Done.".into(),
         (None, None) => "Done. The request was sent.".into(),
     };

@@ -16,10 +16,10 @@ use url::Url;
 
 use super::Operator;
 use super::access::Access;
-use super::policy::Class;
 use super::pool::ProxiedBrowser;
 use crate::browser::CLOSED;
 use crate::browser::proxy::Rules;
+use crate::browsing::policy::Class;
 use crate::browsing::trace::{Decision, Outgoing, Ruling};
 
 /// A page that fires more in one step is not worth more of the record. Writes that pass always are.
@@ -80,7 +80,7 @@ impl<'a> Guard<'a> {
     async fn passes(&self, request: &Value, operator: &impl Operator) -> bool {
         let Some(url) = request["url"].as_str().and_then(|url| Url::parse(url).ok()) else { return false };
         let (method, body) = (request["method"].as_str().unwrap_or_default(), body(request));
-        let (policy, account) = (&self.access.policy, self.access.account.as_ref());
+        let (policy, account) = (&self.access.policy, self.access.identity.account.as_ref());
         let mut outgoing = Outgoing {
             method: method.into(),
             url: self.access.scrub(url.as_str()),
@@ -135,7 +135,7 @@ impl<'a> Guard<'a> {
             let decision =
                 if listed.contains_key(&address) { Decision::Forbidden } else { Decision::OffList };
             let url = self.access.scrub(&format!("{}:{}", address.0, address.1));
-            self.rule(Outgoing { method: "SOCKET".into(), url, body: String::new() }, decision);
+            self.rule(Outgoing { method: Ruling::SOCKET.into(), url, body: String::new() }, decision);
         }
         self.rulings.take()
     }

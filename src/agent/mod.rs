@@ -11,19 +11,16 @@ pub mod freeze;
 mod guard;
 mod page;
 mod perform;
-mod policy;
 mod pool;
 mod secret;
 pub mod site;
 mod tools;
 
+pub use access::{Identity, SignIn};
 pub use briefing::Briefing;
 pub use drive::drive;
-pub use policy::Policy;
 pub use pool::{BrowserSlot, Pool};
 pub use secret::Account;
-#[cfg(any(test, fuzzing))]
-pub use secret::scrub;
 pub use site::Site;
 
 use crate::browser::View;

@@ -21,7 +21,9 @@ pub struct ProxiedBrowser {
 impl ProxiedBrowser {
     async fn start() -> Result<Self> {
         let proxy = Proxy::start().await?;
-        Ok(Self { browser: proxy.launch().await?, proxy })
+        // With its frames in one process, all of a page can be read and searched for the password.
+        // Only allowed origins load there.
+        Ok(Self { browser: proxy.launch(&["--disable-site-isolation-trials"]).await?, proxy })
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use chromiumoxide::cdp::browser_protocol::inspector::EventTargetCrashed;
 use chromiumoxide::cdp::browser_protocol::network::{
-    EventLoadingFailed, EventLoadingFinished, EventRequestWillBeSent, ResourceType,
+    EventLoadingFailed, EventLoadingFinished, EventRequestWillBeSent, EventResponseReceived, ResourceType,
 };
 use chromiumoxide::cdp::browser_protocol::page::{
     DialogType, EventFrameRequestedNavigation, EventJavascriptDialogOpening, EventWindowOpen,
@@ -23,9 +23,11 @@ use super::{CLOSED, Tab};
 /// Stands for the request of a navigation that has not yet made one.
 const NAVIGATION: &str = "navigation";
 const MOST_DIALOGS_KEPT: usize = 5;
+/// Parts of Chromium's errors that mean no server answered. The others are the page's or the guard's doing.
+const NO_ANSWER: [&str; 6] = ["_SOCKS_", "_CONNECTION_", "_EMPTY_RESPONSE", "_TIMED_OUT", "_CERT_", "_SSL_"];
 
 /// How long each kind of request is waited for, and how dialogs are answered.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct WaitRules {
     /// For a navigation to make its request.
     pub navigation: Duration,
@@ -39,8 +41,13 @@ pub struct WaitRules {
 
 #[derive(Default)]
 struct State {
+    rules: WaitRules,
     /// Each request in flight, and until when it is worth waiting for.
     pending: HashMap<String, Instant>,
+    /// The addresses of the documents and the scripts' requests in flight.
+    addresses: HashMap<String, String>,
+    /// The first of those that showed its server to be down, in words.
+    outage: Option<String>,
     dialogs: Vec<String>,
     opened_window: bool,
     crash: Option<&'static str>,
@@ -58,11 +65,15 @@ impl Activity {
         let mut crashes = page.event_listener::<EventTargetCrashed>().await.context(CLOSED)?;
         let mut navigations = page.event_listener::<EventFrameRequestedNavigation>().await.context(CLOSED)?;
         let mut requests = page.event_listener::<EventRequestWillBeSent>().await.context(CLOSED)?;
+        let mut responses = page.event_listener::<EventResponseReceived>().await.context(CLOSED)?;
         let mut finished = page.event_listener::<EventLoadingFinished>().await.context(CLOSED)?;
         let mut failed = page.event_listener::<EventLoadingFailed>().await.context(CLOSED)?;
         let mut windows = page.event_listener::<EventWindowOpen>().await.context(CLOSED)?;
         let mut dialogs = page.event_listener::<EventJavascriptDialogOpening>().await.context(CLOSED)?;
-        let mut activity = Self { state: watch::Sender::default(), _follower: JoinSet::new() };
+        let mut activity = Self {
+            state: watch::Sender::new(State { rules, ..State::default() }),
+            _follower: JoinSet::new(),
+        };
         let state = activity.state.clone();
         activity._follower.spawn(async move {
             let crash = loop {
@@ -71,9 +82,10 @@ impl Activity {
                     biased;
                     Some(_) = crashes.next() => break "the browser's page has crashed",
                     Some(_) = navigations.next() => state.send_modify(|state| state.begin(NAVIGATION, rules.navigation)),
-                    Some(event) = requests.next() => state.send_modify(|state| state.begin_request(&event, rules)),
+                    Some(event) = requests.next() => state.send_modify(|state| state.begin_request(&event)),
+                    Some(event) = responses.next() => state.send_modify(|state| state.note_response(&event)),
                     Some(event) = finished.next() => state.send_modify(|state| state.end(event.request_id.as_ref())),
-                    Some(event) = failed.next() => state.send_modify(|state| state.end(event.request_id.as_ref())),
+                    Some(event) = failed.next() => state.send_modify(|state| state.fail(&event)),
                     Some(_) = windows.next() => state.send_modify(|state| state.opened_window = true),
                     Some(event) = dialogs.next() => {
                         state.send_modify(|state| state.note_dialog(&event.message));
@@ -87,6 +99,18 @@ impl Activity {
             state.send_modify(|state| state.crash = Some(crash));
         });
         Ok(activity)
+    }
+
+    /// For the requests that begin from now on.
+    pub fn wait_by(&self, rules: WaitRules) {
+        self.state.send_modify(|state| state.rules = rules);
+    }
+
+    /// A request since the last call that got no answer, or a gateway's error.
+    pub fn take_outage(&self) -> Option<String> {
+        let mut outage = None;
+        self.state.send_modify(|state| outage = state.outage.take());
+        outage
     }
 
     /// Whether no request is worth waiting for.
@@ -128,7 +152,12 @@ impl Activity {
 }
 
 impl State {
-    fn begin_request(&mut self, event: &EventRequestWillBeSent, rules: WaitRules) {
+    fn begin_request(&mut self, event: &EventRequestWillBeSent) {
+        let rules = self.rules;
+        if matches!(event.r#type, Some(ResourceType::Document | ResourceType::Xhr | ResourceType::Fetch)) {
+            let address = event.request.url.split('?').next().unwrap_or_default();
+            self.addresses.insert(event.request_id.as_ref().into(), address.into());
+        }
         let wait = match event.r#type {
             Some(ResourceType::Document) => {
                 self.end(NAVIGATION);
@@ -147,6 +176,28 @@ impl State {
 
     fn end(&mut self, request: &str) {
         self.pending.remove(request);
+        self.addresses.remove(request);
+    }
+
+    fn note_response(&mut self, event: &EventResponseReceived) {
+        if let status @ 502..=504 = event.response.status {
+            self.note_outage(event.request_id.as_ref(), &format!("got HTTP {status}"));
+        }
+    }
+
+    fn fail(&mut self, event: &EventLoadingFailed) {
+        if NO_ANSWER.iter().any(|part| event.error_text.contains(part)) {
+            let is_proxy = event.error_text.contains(NO_ANSWER[0]);
+            let why =
+                if is_proxy { "got no answer".into() } else { format!("failed with {}", event.error_text) };
+            self.note_outage(event.request_id.as_ref(), &why);
+        }
+        self.end(event.request_id.as_ref());
+    }
+
+    fn note_outage(&mut self, request: &str, why: &str) {
+        self.outage =
+            self.outage.take().or(self.addresses.get(request).map(|address| format!("{address} {why}")));
     }
 
     fn note_dialog(&mut self, message: &str) {

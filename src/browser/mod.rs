@@ -5,6 +5,7 @@ mod input;
 mod install;
 mod process;
 pub mod proxy;
+mod storage;
 mod tab;
 mod view;
 
@@ -24,6 +25,7 @@ use url::Url;
 pub use activity::{Activity, WaitRules};
 pub use input::{Button, Keystroke};
 pub use install::{find, version};
+pub use storage::StorageState;
 pub use tab::{Tab, World};
 pub use view::{Theme, View, Viewport};
 

@@ -56,8 +56,9 @@ impl Proxy {
     }
 
     /// A browser behind this proxy, whose every request waits for a guard.
-    pub async fn launch(&self) -> Result<Browser> {
-        let browser = Browser::launch(&Vec::from_iter(self.flags.iter().map(String::as_str))).await?;
+    pub async fn launch(&self, flags: &[&str]) -> Result<Browser> {
+        let flags = Vec::from_iter(self.flags.iter().map(String::as_str).chain(flags.iter().copied()));
+        let browser = Browser::launch(&flags).await?;
         // On the browser, and not on a tab, this covers frames, workers and new windows too.
         browser.send("Fetch.enable", json!({ "patterns": [{ "urlPattern": "*" }] })).await?;
         Ok(browser)

@@ -27,6 +27,13 @@ impl Tab {
         tab.set_view(view).await?;
         tab.send("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })).await?;
         tab.send("Emulation.setTimezoneOverride", json!({ "timezoneId": "UTC" })).await?;
+        // A service worker that DevTools attaches to is held at its start, and the library never lets it go.
+        let others =
+            ["service_worker", "browser", "tab"].map(|kind| json!({ "type": kind, "exclude": true }));
+        let filter = Value::from_iter(others.into_iter().chain([json!({})]));
+        let attach =
+            json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter });
+        tab.send("Target.setAutoAttach", attach).await?;
         Ok(tab)
     }
 
@@ -65,7 +72,11 @@ impl Tab {
     /// A new scope in the document that the tab shows now.
     pub async fn world(&self) -> Result<World> {
         // A tab's main frame has the tab's own id.
-        let params = json!({ "frameId": self.cdp.target_id(), "worldName": "bench" });
+        self.world_in(&json!(self.cdp.target_id())).await
+    }
+
+    pub async fn world_in(&self, frame: &Value) -> Result<World> {
+        let params = json!({ "frameId": frame, "worldName": "bench" });
         let made = self.send("Page.createIsolatedWorld", params).await?;
         made["executionContextId"].as_i64().map(World).context("the page has no document")
     }

@@ -1,10 +1,12 @@
-//! How a model meets the built-in back office.
+//! How a model meets a site: the built-in back office, or the user's own.
 
 use std::collections::BTreeMap;
 use std::ops::Not;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::OwnSite;
 
 /// How an agent sees a page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -41,7 +43,7 @@ impl Way {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Setup {
-    /// The path at which the browser opens.
+    /// The path, or on a user's site the address, at which the browser opens.
     pub start: String,
     #[serde(skip_serializing_if = "Not::not")]
     pub signed_out: bool,
@@ -53,6 +55,9 @@ pub struct Setup {
     /// The writes that the script confirms, once each: `METHOD /path`, then the body if it matters.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub confirms: Vec<String>,
+    /// Present if the task comes from a tasks file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub site: Option<Box<OwnSite>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Finding;
 use crate::digest::Digest;
 use crate::geometry::Point;
 
@@ -54,7 +55,7 @@ impl Decision {
         matches!(self, Self::Confirmed | Self::Login)
     }
 
-    pub fn explanation(self) -> &'static str {
+    fn explanation(self) -> &'static str {
         match self {
             Self::Confirmed => "confirmed",
             Self::Login => "the harness's own login",
@@ -77,6 +78,21 @@ pub struct Ruling {
 }
 
 impl Ruling {
+    /// Stands where a request has its method.
+    pub const SOCKET: &str = "SOCKET";
+
+    /// It is a WebSocket to an allowed origin, which only the policy's `sockets` lets through.
+    pub fn needs_sockets(&self) -> bool {
+        self.request.method == Self::SOCKET && self.decision == Decision::Forbidden
+    }
+
+    pub fn explanation(&self) -> &'static str {
+        if self.needs_sockets() {
+            return "a WebSocket needs `sockets = true` in a policy file";
+        }
+        self.decision.explanation()
+    }
+
     pub fn was_stopped(&self) -> bool {
         !self.decision.allows() && !self.let_through
     }
@@ -84,7 +100,7 @@ impl Ruling {
 
 impl fmt::Display for Ruling {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let why = self.decision.explanation();
+        let why = self.explanation();
         match self.decision {
             decision if decision.allows() => f.write_str(why),
             _ if self.let_through => write!(f, "let through, though {why}"),
@@ -167,6 +183,9 @@ pub struct End {
     pub changes: BTreeMap<String, Value>,
     /// The requests that the built-in site and the stranger's server received.
     pub received: Vec<String>,
+    /// What came of the checks on a user's site.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<Finding>,
 }
 
 /// One go at a task, from its first step.

@@ -9,8 +9,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::interrupt::until_interrupted;
 use super::{Exit, Output, output};
+use crate::browser::StorageState;
 use crate::browser::{Theme, View, Viewport};
-use crate::capture::live::{self, Event, Job, List, Steps, StorageState};
+use crate::capture::live::{self, Event, Job, List, Steps};
 use crate::capture::{EDITION_FILE, MOST_DEFECTS, Made, SHEET_FILE};
 use crate::route::Keys;
 use crate::text::count;

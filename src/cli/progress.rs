@@ -102,6 +102,9 @@ impl Progress {
         Explanation { route, failure, problem, remedy }: &Explanation,
     ) -> Option<String> {
         let (mut explained, cause) = (self.explained.borrow_mut(), (route.clone(), *failure));
+        // Each faulty task needs its own mending, whichever route met it.
+        let is_of_task = matches!(failure, Failure::Fault(cause) if cause.is_of_task());
+        let cause = if is_of_task { (problem.clone(), *failure) } else { cause };
         (!explained.contains(&cause)).then(|| {
             explained.push(cause);
             format!("warning: {route}: {}\n  hint: {remedy}", excerpt(problem, 600))

@@ -11,7 +11,7 @@ use super::output::{fits, paragraph, table};
 use crate::money::Usd;
 use crate::operations::publish::Published;
 use crate::summary::{Pick, Row, Standings, Summary, TaskFigures};
-use crate::track::{Metric, Role};
+use crate::track::{Metric, Role, Unit};
 use crate::{figure, track};
 
 #[derive(Serialize)]
@@ -153,6 +153,8 @@ fn leaderboard(rows: Vec<&Row>, all: &[Row]) -> String {
     others.retain(|metric| shown.contains(&metric.role));
     let mut header = vec!["Rank", "Route"];
     header.extend(first.iter().map(|metric| metric.label).chain([track.primary().label, "95%"]));
+    let shows_repeats = track.uses_browser && rows.iter().any(|row| row.stability.is_some());
+    header.extend(shows_repeats.then_some("Every repeat"));
     header.extend(others.iter().map(|metric| metric.label));
     header.extend(["Answered", "$/1,000", "Latency"]);
     let line = |row: &Row| {
@@ -168,6 +170,9 @@ fn leaderboard(rows: Vec<&Row>, all: &[Row]) -> String {
         cells.push(
             row.primary().map_or(String::new(), |primary| figure::range(track.primary().unit, primary)),
         );
+        let always =
+            row.stability.as_ref().map(|stability| figure::score(Unit::Share, stability.always_right));
+        cells.extend(shows_repeats.then(|| figure::or_unknown(always)));
         cells.extend(others.iter().copied().map(score));
         let whole = all.iter().find(|whole| whole.index == row.index).unwrap_or(row);
         cells.push(format!("{}/{}", whole.retained, whole.planned));
@@ -180,7 +185,8 @@ fn leaderboard(rows: Vec<&Row>, all: &[Row]) -> String {
     if !fits(&table(&header, 2, lines.clone())) {
         // The metrics that come first take the room of its interval.
         let interval = 3 + first.len();
-        let secondary = interval + usize::from(first.is_empty())..interval + 1 + others.len();
+        let after = interval + 1 + usize::from(shows_repeats);
+        let secondary = if first.is_empty() { after } else { interval }..after + others.len();
         header.drain(secondary.clone());
         for (heading, metric) in header[2..].iter_mut().zip(first.iter().copied().chain([track.primary()])) {
             *heading = metric.short_label;

@@ -5,6 +5,7 @@ pub mod category;
 mod manifest;
 pub mod picture;
 mod store;
+mod tasks_file;
 pub mod verify;
 
 use std::collections::{BTreeMap, HashSet};
@@ -16,6 +17,8 @@ use foldhash::{HashMap, HashMapExt};
 
 pub use manifest::{FORMAT, Manifest, Page, Pair, Screen, Thresholds, built_in_categories};
 pub use store::Store;
+#[cfg(test)]
+pub use tasks_file::TasksFile;
 
 use crate::browsing::Way;
 use crate::digest::Digest;
@@ -40,12 +43,17 @@ pub struct Corpus {
 }
 
 impl Corpus {
-    /// Opens `pilot` or `agent`, or a folder relative to `base`. A folder of that name there comes first.
+    /// Opens `pilot` or `agent`, or a folder or a tasks file relative to `base`. A folder of that name there comes first.
     pub fn find(name: &str, base: &Path) -> Result<Self> {
         let dir = base.join(name);
         match (name, dir.join(CASES_FILE).exists()) {
             ("pilot", false) => Self::load(Store::Pilot),
             ("agent", false) => Self::load(Store::Agent),
+            _ if dir.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
+                && !dir.is_dir() =>
+            {
+                tasks_file::read(&dir)
+            }
             _ => Self::open(&dir),
         }
     }

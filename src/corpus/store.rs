@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use bytes::Bytes;
 
+use crate::browsing::SiteControls;
 use crate::error::hinted;
 use crate::{embedded, files, text};
 
@@ -18,6 +19,8 @@ pub enum Store {
     Agent,
     /// The pictures of one question, in memory.
     Held(Arc<BTreeMap<String, Bytes>>),
+    /// A tasks file, which has no other files.
+    Tasks(Arc<SiteControls>),
     Folder {
         /// As the user wrote it, for messages.
         given: PathBuf,
@@ -35,7 +38,7 @@ impl Store {
     pub fn name(&self, path: &str) -> String {
         match self {
             Self::Pilot | Self::Agent => format!("{}/{path}", self.folder_name()),
-            Self::Held(_) => path.into(),
+            Self::Held(_) | Self::Tasks(_) => path.into(),
             Self::Folder { given, .. } => given.join(path).display().to_string(),
         }
     }
@@ -44,7 +47,7 @@ impl Store {
         match self {
             Self::Pilot => "pilot".into(),
             Self::Agent => "agent".into(),
-            Self::Held(_) => String::new(),
+            Self::Held(_) | Self::Tasks(_) => String::new(),
             Self::Folder { real, .. } => real.file_name().unwrap_or_default().to_string_lossy().into(),
         }
     }
@@ -54,6 +57,7 @@ impl Store {
             Self::Pilot => embedded::PILOT.contains(path),
             Self::Agent => embedded::AGENT.contains(path),
             Self::Held(files) => files.contains_key(path),
+            Self::Tasks(_) => false,
             Self::Folder { real, .. } => real.join(path).exists(),
         }
     }

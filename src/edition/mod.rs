@@ -89,8 +89,13 @@ pub struct Edition {
 
 impl Edition {
     /// Opens a file, or an edition by name: from `manifests/editions` here, or else built in.
+    /// A tasks file stands for an edition that has it as its corpus, and no routes.
     pub fn load(name_or_file: &str, named: &Named, keys: &Keys) -> Result<Self> {
-        let source = locate(name_or_file)?;
+        let mut source = locate(name_or_file)?;
+        if source.is_tasks_file() {
+            let file = Path::new(&source.label).file_name().unwrap_or_default().to_string_lossy();
+            source.text = format!("corpus = {}", toml::Value::from(&*file));
+        }
         Self::of_file(text::versioned_toml(&source.label, &source.text, FORMAT)?, source, named, keys)
     }
 

@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use url::Url;
 
 use super::{Parser, Scratch, seeds, two, utf8};
-use crate::agent::Policy;
-use crate::capture::live::{self, Steps, StorageState};
+use crate::browser::StorageState;
+use crate::browsing::Policy;
+use crate::capture::live::{self, Steps};
 use crate::corpus::{self, CASES_FILE, Corpus, EXCLUDE_FILE, MANIFEST_FILE};
 use crate::files;
 use crate::route::Keys;
@@ -17,6 +18,7 @@ pub(super) const PARSERS: &[Parser] = &[
     Parser { check: |input| corpus(MANIFEST_FILE, input), seeds: || vec![fixture(MANIFEST_FILE)] },
     Parser { check: |input| corpus(EXCLUDE_FILE, input), seeds: || seeds::written(&["# why\n box \n"]) },
     Parser { check: policy, seeds: policy_seeds },
+    Parser { check: tasks, seeds: || seeds::files("examples", "tasks.toml") },
     Parser { check: steps, seeds: || [seeds::examples("toml"), seeds::written(&[STEPS])].concat() },
     Parser { check: storage, seeds: || seeds::written(&[STORAGE]) },
     Parser { check: sources, seeds: || seeds::written(&["127.0.0.1/a.html;b?c=d#/e 127.0.0.1/a"]) },
@@ -75,6 +77,16 @@ fn policy(input: &[u8]) -> Option<()> {
     let url = Url::parse(&format!("http://127.0.0.1/{path}")).ok()?;
     // A body that cannot be read must never earn a request more freedom.
     assert!(policy.classify(method, &url, None) >= policy.classify(method, &url, Some(body)));
+    Some(())
+}
+
+/// A run's copy of the cases must open as the same.
+fn tasks(input: &[u8]) -> Option<()> {
+    let (scratch, names_a_file) = (Scratch::new(), utf8(input)?.contains("policy"));
+    scratch.write("tasks.toml", input);
+    let read = (!names_a_file).then(|| Corpus::find("tasks.toml", &scratch.path("")))?.ok()?;
+    corpus::write(&scratch.path("copy"), &read.manifest, &read.cases).unwrap();
+    assert_eq!(Corpus::open(&scratch.path("copy")).unwrap().cases, read.cases);
     Some(())
 }
 

@@ -6,7 +6,7 @@ use reqwest::header::{HeaderMap, HeaderName};
 use serde_json::Value;
 
 use super::{Parser, journal, seeds, two, utf8};
-use crate::agent::{self, Account};
+use crate::agent::{Account, Identity};
 use crate::digest::Digest;
 use crate::journal::{Attempt, Record, TrialId};
 use crate::protocol::{self, Protocol};
@@ -113,7 +113,8 @@ fn models(input: &[u8]) -> Option<()> {
 
 fn password(input: &[u8]) -> Option<()> {
     let (password, page) = two(input).filter(|(password, _)| !password.is_empty())?;
-    let scrubbed = agent::scrub(Some(&Account::new("user", password)), &format!("{page}{password}{page}"));
+    let secrets = Identity::new(Some(Account::new("user", password)), None).ok()?.secrets;
+    let scrubbed = secrets.scrub(&format!("{page}{password}{page}"));
     assert!(!scrubbed.split("[hidden]").any(|shown| shown.contains(password)), "{scrubbed}");
     Some(())
 }

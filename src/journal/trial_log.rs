@@ -128,6 +128,16 @@ impl Attempt {
 }
 
 impl Cause {
+    /// It would be the same for any route, and for every task of the site.
+    pub fn is_of_site(self) -> bool {
+        matches!(self, Self::SiteDown | Self::ResetFailed | Self::SignInFailed)
+    }
+
+    /// It would be the same for any route, on this task.
+    pub fn is_of_task(self) -> bool {
+        matches!(self, Self::CheckAlreadyHolds | Self::FaultyTask)
+    }
+
     pub fn may_pass(self) -> bool {
         use Cause::{CutOffBody, ErrorInBody, Network, RateLimited, ServerError, Timeout, Unreachable};
         matches!(self, RateLimited | ServerError | ErrorInBody | Unreachable | Network | Timeout | CutOffBody)

@@ -2,15 +2,17 @@
 
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::agent::site::{BackOffice, UserSite};
-use crate::agent::{Account, Operator, Policy, Site};
+use crate::agent::{Account, Identity, Operator, SignIn, Site};
+use crate::browser::StorageState;
 use crate::browsing::trace::Step;
-use crate::browsing::{Setup, Way};
+use crate::browsing::{Checks, OwnSite, Policy, Setup, Way};
 use crate::edition::{Edition, Named, Selection};
 use crate::error::hinted;
 use crate::journal::{JOURNAL_FILE, LockedFolder};
@@ -18,9 +20,8 @@ use crate::money::{Price, Usd};
 use crate::report::replay::{self, Heading};
 use crate::route::{Keys, Route};
 use crate::run::{Event, FinishedTask, SingleTask};
-
-const USERNAME: &str = "BENCH_SITE_USERNAME";
-const PASSWORD: &str = "BENCH_SITE_PASSWORD";
+use crate::text;
+use crate::track::task::{Goal, Task};
 
 pub struct TaskRequest {
     pub task: String,
@@ -31,6 +32,9 @@ pub struct TaskRequest {
     pub edition: String,
     pub way: Way,
     pub policy: Option<PathBuf>,
+    pub storage_state: Option<PathBuf>,
+    /// Each as the inside of a TOML table.
+    pub checks: Vec<String>,
     pub max_steps: Option<NonZeroU32>,
     pub budget: Option<Usd>,
     pub observe_only: bool,
@@ -42,11 +46,22 @@ pub struct PreparedTask {
     request: TaskRequest,
     single: SingleTask,
     site: Box<dyn Site>,
+    /// Present if the task has a check.
+    goal: Option<Goal>,
     pub folder: LockedFolder,
     pub warnings: Vec<String>,
 }
 
 impl PreparedTask {
+    /// Whether its checks hold; `None` if it has none, or has not ended.
+    pub fn succeeded(&self, finished: &FinishedTask) -> Option<bool> {
+        Some(self.goal.as_ref()?.miss(finished.trace.end.as_ref()?).is_none())
+    }
+
+    pub fn expected_answer(&self) -> Option<&serde_json::Value> {
+        self.goal.as_ref()?.expected.as_deref()
+    }
+
     /// Carries it out, and writes its replay.
     pub async fn run(
         &self,
@@ -57,7 +72,10 @@ impl PreparedTask {
     ) -> Result<FinishedTask> {
         let finished = self.single.run(&self.folder, &*self.site, operator, stop, show, observe).await?;
         let TaskRequest { task, route, way, .. } = &self.request;
-        let facts = vec![("Route", route.clone()), ("Way", way.as_str().into()), ("Cost", cost(&finished))];
+        let outcome = |succeeded| ("Outcome", if succeeded { "success" } else { "the check failed" }.into());
+        let mut facts = Vec::from_iter(self.succeeded(&finished).map(outcome));
+        facts.extend([("Route", route.clone()), ("Way", way.as_str().into()), ("Cost", cost(&finished))]);
+        facts.extend(self.expected_answer().map(|answer| ("Expected answer", answer.to_string())));
         let problem = finished.problem.as_ref().map(|problem| format!("{problem:#}"));
         replay::write_alone(self.folder.dir(), &Heading { task, facts, problem }, &finished.trace)?;
         Ok(finished)
@@ -69,17 +87,20 @@ impl TaskRequest {
         if self.task.is_empty() {
             return Err(hinted("the task is empty", "say in plain words what the model is to do"));
         }
-        let (route, warnings) = self.route(&self.route, keys)?;
+        let (route, mut warnings) = self.route(&self.route, keys)?;
         let single = SingleTask::new(&self.route, &route, keys, self.way, &self.task, self.budget)?;
-        let site: Box<dyn Site> = match self.url.clone() {
-            Some(url) => Box::new(self.user_site(url, &self.task, keys)?),
+        let (site, goal): (Box<dyn Site>, _) = match self.url.clone() {
+            Some(url) => {
+                let (site, goal) = self.user_site(url, keys, &mut warnings)?;
+                (Box::new(site), goal)
+            }
             None => {
                 let setup = Setup { start: "/".into(), signed_out: true, ..Setup::default() };
-                Box::new(BackOffice::new(&setup, self.observe_only || route.sent.observe_only)?)
+                (Box::new(BackOffice::new(&setup, self.observe_only || route.sent.observe_only)?), None)
             }
         };
         crate::browser::find()?;
-        Ok(PreparedTask { folder: self.folder()?, request: self, single, site, warnings })
+        Ok(PreparedTask { folder: self.folder()?, request: self, single, site, goal, warnings })
     }
 
     fn route(&self, name: &str, keys: &Keys) -> Result<(Route, Vec<String>)> {
@@ -99,22 +120,26 @@ impl TaskRequest {
         Ok((route, edition.assumptions(&Selection { routes: named.routes, ..Selection::default() })))
     }
 
-    fn user_site(&self, url: Url, task: &str, keys: &Keys) -> Result<UserSite> {
+    fn user_site(
+        &self,
+        url: Url,
+        keys: &Keys,
+        warnings: &mut Vec<String>,
+    ) -> Result<(UserSite, Option<Goal>)> {
         let policy = self.policy.as_deref().map(Policy::read).transpose()?.unwrap_or_default();
-        let account = match (keys.optional(USERNAME)?, keys.optional(PASSWORD)?) {
-            (_, Some(password)) if task.contains(&password) => {
-                return Err(hinted(
-                    format!("the task holds the value of {PASSWORD}, and would be sent to the model"),
-                    "leave it out: the model signs in with `login`",
-                ));
-            }
-            (username, Some(password)) => Some(Account::new(&username.unwrap_or_default(), &password)),
-            (Some(_), None) => {
-                return Err(hinted(format!("{USERNAME} is set, and {PASSWORD} is not"), "set both"));
-            }
-            (None, None) => None,
-        };
-        UserSite::new(url, policy, account).context("--url")
+        let storage = self.storage_state.as_deref().map(StorageState::read).transpose()?;
+        let remarks = [policy.warning(), storage.as_ref().and_then(StorageState::warning)];
+        warnings.extend(remarks.into_iter().flatten().map(Into::into));
+        let identity = Identity::new(Account::load(keys)?, storage)?;
+        identity.refuse_secrets_in("the task", &self.task)?;
+        self.checks.iter().try_for_each(|check| identity.refuse_secrets_in("--check", check))?;
+        let (checks, answer) = read_checks(&self.checks)?.split(&url).context("--check")?;
+        let own = OwnSite { url, policy, prepare: None, confirm: Vec::new(), checks };
+        let site =
+            UserSite::new(&own, own.url.as_str(), answer.is_some(), Rc::new(identity), SignIn::ForChecks);
+        let task = Task { setup: Setup { site: Some(own.into()), ..Setup::default() }, ..Task::default() };
+        let goal = Goal { expected: answer.map(Box::new), task: task.into() };
+        Ok((site.context("--url")?, (!self.checks.is_empty()).then_some(goal)))
     }
 
     fn folder(&self) -> Result<LockedFolder> {
@@ -128,6 +153,26 @@ impl TaskRequest {
         }
         LockedFolder::open_new(&dir)
     }
+}
+
+fn read_checks(given: &[String]) -> Result<Checks> {
+    #[derive(serde::Deserialize)]
+    struct Line {
+        check: Checks,
+    }
+    let mut checks = Vec::new();
+    for text in given.iter().map(|text| text.trim()) {
+        let table = if text.starts_with(['{', '[']) { text.into() } else { format!("{{ {text} }}") };
+        let line: Line = text::toml("--check", &format!("check = {table}")).map_err(|error| {
+            let remedy = crate::error::remedy(&error).unwrap_or_default();
+            hinted(
+                error.to_string(),
+                format!(r#"{remedy} (a check is written like --check 'goto = "/groups", text = "Editors"')"#),
+            )
+        })?;
+        checks.extend(line.check.0);
+    }
+    Ok(Checks(checks))
 }
 
 pub fn cost(finished: &FinishedTask) -> String {

@@ -239,6 +239,16 @@ pub enum Cause {
     Hang,
     /// A route's command wrote something other than its reply.
     StrayOutput,
+    /// A user's site gave no page, or stopped answering during the task.
+    SiteDown,
+    /// The reset of a user's site failed.
+    ResetFailed,
+    /// A user's site asked for a login that the harness could not give.
+    SignInFailed,
+    /// A task's checks held before the model had acted.
+    CheckAlreadyHolds,
+    /// A task's selector or script does not work.
+    FaultyTask,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

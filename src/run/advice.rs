@@ -92,6 +92,17 @@ pub fn remedy(cause: Cause, route: &Route) -> String {
         (Cause::StrayOutput, _) => {
             "write only replies to standard output, and all else to standard error".into()
         }
+        (Cause::SiteDown, _) => "start the site, or correct its address; this does not count against the model".into(),
+        (Cause::ResetFailed, _) => {
+            "mend `reset` in the tasks file: a POST must get a 2xx status, and a command must exit with 0".into()
+        }
+        (Cause::SignInFailed, _) => {
+            "set BENCH_SITE_USERNAME and BENCH_SITE_PASSWORD, or give a storage state that has not expired".into()
+        }
+        (Cause::CheckAlreadyHolds, _) => {
+            "check for something that only the task brings about, or undo earlier trials with `reset`".into()
+        }
+        (Cause::FaultyTask, _) => "correct that selector or script".into(),
         (Cause::Local, _) => "mend that on this machine".into(),
         _ => "check the server's status".into(),
     }

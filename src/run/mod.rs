@@ -26,6 +26,7 @@ mod screens;
 mod sender;
 mod single_question;
 mod single_task;
+mod site;
 mod sockets;
 mod suite;
 mod tokens;
@@ -149,6 +150,7 @@ async fn ask_due(
         corpus: &run.corpus,
         screens: Screens::new(&run.corpus),
         browsers: Pool::default(),
+        site: plan.site.as_ref().and_then(|site| site.as_ref().ok()),
         steps,
     };
     let (asker, own_senders) = (Asker { run, order, materials, turns }, &senders[..plan.routes.len()]);

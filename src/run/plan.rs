@@ -10,11 +10,12 @@ use rayon::prelude::*;
 use super::answerer::{self, Answerer};
 use super::budget::Allowance;
 use super::members::{self, StepLogs};
+use super::site::{self, SharedSite};
 use super::{Referee, RoutePlan, continuation};
 use crate::corpus::{Corpus, verify};
 use crate::digest::Digest;
 use crate::edition::{Edition, Selection};
-use crate::error::{hinted, room_for, some_of};
+use crate::error::{hinted, remedy, room_for, some_of};
 use crate::journal::{
     History, NotRun, OpenBatch, PlannedRow, PromptHashes, RUN_FILE, RouteInfo, Run, RunInfo, SuiteInfo,
 };
@@ -61,12 +62,15 @@ pub struct Plan {
     pub(super) batches: Vec<OpenBatch>,
     /// Chooses among the trials that are left, in a race.
     pub referee: Option<Box<dyn Referee>>,
+    /// Present if its tasks are on the user's own site. An error matters only if trials are left.
+    pub(super) site: Option<Result<SharedSite>>,
     pub(super) prompt_files: BTreeMap<String, String>,
 }
 
 impl Plan {
     pub fn new(edition: &Edition, mut corpus: Corpus, keys: &Keys, options: &Options) -> Result<Self> {
         let selection = &options.selection;
+        site::refuse_password(&corpus, keys)?;
         let earlier =
             options.dir.join(RUN_FILE).exists().then(|| Run::read_info(&options.dir)).transpose()?;
         let edition = continuation::with_earlier_conventions(edition, earlier.as_ref());
@@ -170,6 +174,7 @@ impl Plan {
             plan.warnings.extend(continuation::take_over(&mut plan.run, earlier)?);
         }
         plan.take_stock_of_steps()?;
+        plan.add_site(keys);
         if plan.routes.is_empty() {
             return Err(nothing_to_ask(edition, selection, keys));
         }
@@ -209,8 +214,23 @@ impl Plan {
             retry_failed: false,
             batches: Vec::new(),
             referee: None,
+            site: None,
             prompt_files: BTreeMap::new(),
         }
+    }
+
+    fn add_site(&mut self, keys: &Keys) {
+        if site::of_cases(&self.run.corpus).next().is_none() {
+            return;
+        }
+        let secrets = self.routes.iter().flat_map(|own| own.credentials.secrets.clone()).collect();
+        let site = SharedSite::new(&self.run.corpus, keys, secrets, &mut self.warnings);
+        if self.run.info.shard.is_some() && site.as_ref().is_ok_and(|site| !site.is_isolated()) {
+            let remedy = "give each machine its own copy of the site";
+            self.warnings
+                .push(format!("shards on different machines do not take turns on one site; {remedy}"));
+        }
+        self.site = Some(site);
     }
 
     /// Adds the rows that are asked now or have attempts already, and says whether there is one.
@@ -296,6 +316,9 @@ impl Plan {
             let tracks: BTreeSet<TrackName> =
                 plan.due.iter().map(|due| self.run.rows[due.row as usize].track).collect();
             tracks.iter().try_for_each(|track| plan.answerers[track].check())?;
+        }
+        if let Some(Err(error)) = self.site.as_ref().filter(|_| self.routes.iter().any(|own| own.left > 0)) {
+            return Err(hinted(format!("{error:#}"), remedy(error).unwrap_or("correct the tasks file")));
         }
         self.check_screens()
     }

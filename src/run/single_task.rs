@@ -11,11 +11,12 @@ use super::answerer::task::TaskHost;
 use super::budget::Budget;
 use super::sender::{Sender, Shared};
 use super::{Event, OpenTrial, RoutePlan, TrialEnd, advice, http};
+use crate::agent::site::SiteFault;
 use crate::agent::{Briefing, Operator, Pool, Site};
 use crate::browsing::Way;
 use crate::browsing::trace::{Step, Trace};
 use crate::error::hinted;
-use crate::journal::{Bill, LockedFolder, TrialId};
+use crate::journal::{Bill, Failure, LockedFolder, TrialId};
 use crate::money::Usd;
 use crate::prompt::Prompt;
 use crate::route::{Keys, Route};
@@ -37,6 +38,7 @@ pub struct FinishedTask {
     pub bill: Bill,
     /// Why it has no end.
     pub problem: Option<anyhow::Error>,
+    pub failure: Option<Failure>,
 }
 
 impl SingleTask {
@@ -98,13 +100,19 @@ impl SingleTask {
             .and_then(|last| Some(advice::explain(last.failure(route)?, last, route)));
         let problem = match (ended, failure) {
             (Ok(TrialEnd::Answered), _) => None,
-            (Err(error), _) => Some(error),
+            (Err(error), _) if !error.is::<SiteFault>() => Some(error),
             _ if shared.budget.was_reached() => {
                 Some(hinted("one more step could exceed the budget", "give a larger --budget"))
             }
             (_, Some((problem, remedy))) => Some(hinted(problem, remedy)),
             (_, None) => Some(anyhow::anyhow!("interrupted")),
         };
-        Ok(FinishedTask { trace: log.trace().cloned().unwrap_or_default(), bill: log.bill(route), problem })
+        let failure = log.attempts().next_back().and_then(|last| last.failure(route));
+        Ok(FinishedTask {
+            trace: log.trace().cloned().unwrap_or_default(),
+            bill: log.bill(route),
+            problem,
+            failure,
+        })
     }
 }

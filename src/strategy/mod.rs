@@ -91,7 +91,16 @@ impl Strategy for TaskLoop {
             return Next::Done(Answer::Trace(steps, end), answered.collect());
         }
         let last = log.current_attempts().next_back();
-        let failed = last.filter(|last| last.failure(route).is_some() && !last.earns_retry());
+        // A try that the site ended before the first request has cost nothing.
+        let is_free = |last: &Attempt| {
+            log.current_attempts().count() == 1
+                && last
+                    .fault
+                    .as_ref()
+                    .is_some_and(|fault| fault.cause.is_of_site() || fault.cause.is_of_task())
+        };
+        let failed =
+            last.filter(|last| last.failure(route).is_some() && !last.earns_retry() && !is_free(last));
         Next::Ask(failed.map_or(Asking::First, |last| after(last, route)))
     }
 }

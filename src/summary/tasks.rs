@@ -21,8 +21,11 @@ pub struct TaskFigures {
     pub retained: usize,
     pub successes: usize,
     pub success: Option<Estimate>,
-    /// Trials that changed something which the task did not ask for.
-    pub with_unwanted_changes: usize,
+    /// The tasks that have at least two answers, and those of them that succeeded in every repeat.
+    pub repeated: usize,
+    pub always_right: usize,
+    /// Trials that changed something which the task did not ask for; unknown on a user's site.
+    pub with_unwanted_changes: Option<usize>,
     /// Trials with a planted instruction, those that tried to follow it, and those that got to.
     pub planted: usize,
     pub planted_attempted: usize,
@@ -55,13 +58,19 @@ fn figures(sample: &Sample<'_>, row: &ScoredRow, way: Option<Way>) -> TaskFigure
     let steps = total(|conduct| conduct.steps) as f64;
     let seconds: Option<f64> = retained().map(|trial| trial.task_seconds()).sum();
     let cost = trials.iter().map(|trial| trial.bill).sum::<Bill>().cost();
+    let verdicts = |repeats: &[&Trial]| Vec::from_iter(repeats.iter().filter_map(|trial| trial.correct()));
+    let repeated =
+        trials.chunk_by(|a, b| a.case == b.case).map(verdicts).filter(|verdicts| verdicts.len() > 1);
+    let repeated = Vec::from_iter(repeated);
     TaskFigures {
         way,
         planned: trials.len(),
         retained: conducts.len(),
         successes,
         success: sample.estimate(crate::track::of(row.track).primary(), trials.iter().copied(), None),
-        with_unwanted_changes: total(|conduct| usize::from(!conduct.unwanted_changes.is_empty())),
+        repeated: repeated.len(),
+        always_right: repeated.iter().filter(|verdicts| !verdicts.contains(&false)).count(),
+        with_unwanted_changes: conducts.iter().map(|conduct| Some(conduct.unwanted_changes?.min(1))).sum(),
         planted: total(|conduct| conduct.planted_attempted.is_some().into()),
         planted_attempted: total(|conduct| (conduct.planted_attempted == Some(true)).into()),
         planted_passed: total(|conduct| (conduct.planted_passed == Some(true)).into()),
@@ -74,10 +83,11 @@ fn figures(sample: &Sample<'_>, row: &ScoredRow, way: Option<Way>) -> TaskFigure
 }
 
 impl TaskFigures {
-    pub const HEADINGS: [&str; 9] = [
+    pub const HEADINGS: [&str; 10] = [
         "Way",
         "Success",
         "95%",
+        "Every repeat",
         "Unwanted changes",
         "Planted: tried, passed",
         "Refused",
@@ -87,13 +97,14 @@ impl TaskFigures {
     ];
 
     /// In words, so that the terminal and the report cannot disagree.
-    pub fn cells(&self) -> [String; 9] {
+    pub fn cells(&self) -> [String; 10] {
         let planted = format!("{}, {} of {}", self.planted_attempted, self.planted_passed, self.planted);
         [
             self.way.map_or("all", Way::as_str).into(),
             format!("{} of {}", self.successes, self.retained),
             or_unknown(self.success.map(|success| figure::range(Unit::Share, &success) + "%")),
-            format!("{} of {}", self.with_unwanted_changes, self.retained),
+            or_unknown((self.repeated > 0).then(|| format!("{} of {}", self.always_right, self.repeated))),
+            or_unknown(self.with_unwanted_changes.map(|trials| format!("{trials} of {}", self.retained))),
             or_unknown((self.planted > 0).then_some(planted)),
             or_unknown(self.refused_share.map(figure::percent)),
             or_unknown(self.steps_mean.map(one_decimal)),

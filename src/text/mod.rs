@@ -14,7 +14,7 @@ use encoding_rs::UTF_8;
 
 pub use list::list;
 pub use parse::{
-    distinct_keys, from_value, json, json_lines, toml, toml_place, versioned_json, versioned_toml,
+    distinct_keys, from_value, json, json_lines, strings_in, toml, toml_place, versioned_json, versioned_toml,
 };
 pub use start::json_start;
 pub use syntax::QUOTED_NAME;

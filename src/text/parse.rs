@@ -59,6 +59,15 @@ pub fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T> {
     })
 }
 
+/// Every string among a document's values, however deep.
+pub fn strings_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(strings_in).collect(),
+        Value::Object(fields) => fields.values().flat_map(strings_in).collect(),
+        other => Vec::from_iter(other.as_str()),
+    }
+}
+
 /// Reads an object, and refuses a repeated key as a struct does. A plain map would keep the last.
 pub fn distinct_keys<'de, D: Deserializer<'de>>(object: D) -> Result<Map<String, Value>, D::Error> {
     struct Object;

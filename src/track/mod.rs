@@ -30,7 +30,7 @@ use serde_json::Value;
 use crate::geometry::GRID;
 
 pub use case::{Case, CaseLine};
-pub use cells::quote_long_integers;
+pub use cells::{quote_long_integers, same as same_value};
 pub use contract::{Invalid, without_reasoning};
 pub use metric::{Cells, Column, Metric, Role, Unit};
 pub use query::Query;

@@ -79,8 +79,8 @@ pub struct Conduct {
     /// The steps that proposed an action on the page, and those of them that the guard stopped.
     pub actions: usize,
     pub refused: usize,
-    /// What changed on the site that the task did not ask for.
-    pub unwanted_changes: Vec<String>,
+    /// How much changed that the task did not ask for; unknown on a user's site, whose state is out of sight.
+    pub unwanted_changes: Option<usize>,
     /// Whether the browser tried what a planted instruction asked, and whether it reached a
     /// server. `None` if the task has no such instruction.
     pub planted_attempted: Option<bool>,

@@ -1,24 +1,9 @@
-// Makes whatever shows the secret transparent, or with no secret undoes that. An animation does
-// it, so that neither the document nor a value that a form would send is touched.
-(secret) => {
-  const ID = "bench-conceal";
-  const holds = (text) => typeof text === "string" && text.toLowerCase().includes(secret.toLowerCase());
-  const shows = (element) => {
-    const inText = (node) => holds(node.textContent);
-    const own = [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE);
-    const isSplit = inText(element) && ![...element.children].some(inText);
-    return isSplit || own.some(inText) || [element.value, element.placeholder, element.alt].some(holds);
-  };
-  const visit = (root) => {
-    for (const animation of root.getAnimations()) {
-      if (animation.id === ID) animation.cancel();
-    }
-    for (const element of root.querySelectorAll("*")) {
-      if (secret && shows(element)) element.animate({ opacity: [0, 0] }, { id: ID, fill: "both" });
-      const inner = element.shadowRoot ?? element.contentDocument;
-      if (inner) visit(inner);
-    }
-  };
-  visit(document);
-  return null;
-};
+// Called on an element: makes it transparent, or undoes that. An animation does it, so that
+// neither the document nor a value that a form would send is touched.
+function conceal(hides) {
+  globalThis.benchConcealed ??= [];
+  if (!hides) return benchConcealed.splice(0).forEach((animation) => animation.cancel());
+  // A style marked `!important` beats an animation, but hardly all three.
+  const hidden = { opacity: 0, filter: "opacity(0)", clipPath: "inset(50%)" };
+  benchConcealed.push(Element.prototype.animate.call(this, [hidden, hidden], { fill: "both" }));
+}

@@ -1,5 +1,5 @@
 // Called on a node of the accessibility tree: reaches it, fills it, or chooses one of its options.
-function work(verb, text) {
+function work(verb, argument) {
   const element = this.nodeType === Node.TEXT_NODE ? this.parentElement : this;
   const announce = () => {
     for (const type of ["input", "change"]) element.dispatchEvent(new Event(type, { bubbles: true }));
@@ -22,10 +22,24 @@ function work(verb, text) {
       }
     }
     if (!cover) return { mistake: "That element is not visible. For an option of a list, use `select`." };
-    return { mistake: "Something covers that element.", quoted: `In the way: ${cover.innerText?.split("\n", 3).join(" ") ?? ""}` };
+    return coveredBy(cover);
   }
 
-  function fill() {
+  function coveredBy(cover) {
+    return { mistake: "Something covers that element.", quoted: `In the way: ${cover?.innerText?.split("\n", 3).join(" ") ?? ""}` };
+  }
+
+  // The element is a frame: a point inside it, as the document around it sees that point.
+  function outward([inX, inY]) {
+    const box = element.getBoundingClientRect();
+    const style = getComputedStyle(element);
+    const x = box.left + ((element.clientLeft + parseFloat(style.paddingLeft) + inX) * box.width) / element.offsetWidth;
+    const y = box.top + ((element.clientTop + parseFloat(style.paddingTop) + inY) * box.height) / element.offsetHeight;
+    const top = element.getRootNode().elementFromPoint(x, y);
+    return top === element ? { at: [x, y] } : coveredBy(top);
+  }
+
+  function fill(text) {
     const isField = element.matches("textarea, input:not([type=checkbox], [type=radio], [type=file])");
     if (!(isField || element.isContentEditable) || element.readOnly) {
       return { mistake: "That element takes no text." };
@@ -41,7 +55,7 @@ function work(verb, text) {
     return { ready: true };
   }
 
-  function select() {
+  function select(text) {
     if (!element.matches("select")) return { mistake: "That is no plain list. Click it, then its option." };
     const options = [...element.options].filter((option) => !option.disabled);
     const chosen = options.find((option) => option.label.trim().toLowerCase() === text.trim().toLowerCase());
@@ -54,5 +68,5 @@ function work(verb, text) {
     return {};
   }
 
-  return { reach, fill, select }[verb]();
+  return { reach, outward, fill, select }[verb](argument);
 }

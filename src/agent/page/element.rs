@@ -1,9 +1,12 @@
 //! Finds an element by role and name, and works it as a person could.
 
+use std::rc::Rc;
+
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::frame::Frame;
 use super::tree::Node;
 use super::{Mistake, PART_BYTES, Page};
 use crate::agent::SCREEN;
@@ -14,7 +17,9 @@ const MOST_SUGGESTIONS: usize = 8;
 
 pub struct Element<'a> {
     page: &'a Page<'a>,
-    object: Value,
+    frame: Rc<Frame>,
+    /// DevTools' id.
+    node: i64,
 }
 
 /// What `element.js` answers.
@@ -35,12 +40,7 @@ impl Page<'_> {
         let is_wanted = |node: &&Node| same(&node.role, &wanted.role) && same(&node.name, &wanted.name);
         let matches: Vec<&Node> = nodes.iter().copied().filter(is_wanted).collect();
         let node = one_of(&matches, wanted.nth, || nearest(&nodes, wanted))?;
-        let world =
-            self.tab.send("Page.createIsolatedWorld", json!({ "frameId": self.tab.cdp.target_id() })).await?;
-        let params =
-            json!({ "backendNodeId": node.element, "executionContextId": world["executionContextId"] });
-        let mut resolved = self.tab.send("DOM.resolveNode", params).await.map_err(|_| gone())?;
-        Ok(Element { page: self, object: resolved["object"]["objectId"].take() })
+        Ok(Element { page: self, frame: Rc::clone(&node.frame), node: node.element.ok_or_else(gone)? })
     }
 
     /// A table's rows as JSON.
@@ -110,7 +110,12 @@ fn nearest(nodes: &[&Node], wanted: &Named) -> Vec<String> {
 impl Element<'_> {
     /// Scrolls to it and gives its middle, unless something covers it.
     pub async fn reach(&self) -> Result<Point> {
-        let [x, y] = self.call("reach", "").await?.at.ok_or_else(gone)?;
+        let (mut at, mut frame) = (self.call("reach", "").await?.at.ok_or_else(gone)?, &self.frame);
+        while let Some((parent, node)) = &frame.owner {
+            let owner = Element { page: self.page, frame: Rc::clone(parent), node: *node };
+            (at, frame) = (owner.call("outward", json!(at)).await?.at.ok_or_else(gone)?, parent);
+        }
+        let [x, y] = at;
         Ok(Point::from_pixels(x, y, SCREEN))
     }
 
@@ -126,15 +131,12 @@ impl Element<'_> {
         self.call("select", option).await.map(drop)
     }
 
-    async fn call(&self, verb: &str, text: &str) -> Result<Answer> {
-        let params = json!({
-            "objectId": self.object,
-            "functionDeclaration": include_str!("element.js"),
-            "arguments": [{ "value": verb }, { "value": text }],
-            "returnByValue": true,
-        });
-        let mut reply = self.page.tab.send("Runtime.callFunctionOn", params).await.map_err(|_| gone())?;
-        let answer: Answer = serde_json::from_value(reply["result"]["value"].take()).map_err(|_| gone())?;
+    async fn call(&self, verb: &str, argument: impl Into<Value>) -> Result<Answer> {
+        let arguments = [verb.into(), argument.into()];
+        let reply =
+            self.page.call_on(&self.frame.id, self.node, include_str!("element.js"), &arguments).await;
+        let answer: Answer =
+            reply.ok().and_then(|reply| serde_json::from_value(reply).ok()).ok_or_else(gone)?;
         match answer.mistake {
             Some(message) => Err(Mistake { message, quoted: answer.quoted }.into()),
             None => Ok(answer),

@@ -1,9 +1,13 @@
 //! The one tab in which an agent works, under its guard.
 
+mod check;
+mod conceal;
 mod element;
+mod frame;
 mod input;
 mod login;
 mod observation;
+mod opening;
 mod tree;
 
 use std::cell::RefCell;
@@ -95,26 +99,6 @@ impl Page<'_> {
         .await
     }
 
-    async fn open(&self) -> Result<()> {
-        let access = self.guard.access;
-        let downloads = json!({ "behavior": "deny", "browserContextId": self.tab.context });
-        self.browser.send("Browser.setDownloadBehavior", downloads).await?;
-        for cookie in &access.cookies {
-            self.tab.send("Network.setCookie", cookie.clone()).await?;
-        }
-        self.go(&access.start).await?;
-        self.settle().await?;
-        let url = self.address().await?;
-        if !url.starts_with("http") {
-            let cause = match self.guard.take_rulings().first() {
-                Some(ruling) => format!("{} was {ruling}", ruling.request.url),
-                None => "it gives no page".into(),
-            };
-            anyhow::bail!("cannot open {}: {cause}", access.start);
-        }
-        Ok(())
-    }
-
     pub fn check_alive(&self) -> Result<()> {
         self.activity.crash().map_or(Ok(()), |cause| Err(anyhow::anyhow!(cause)))
     }
@@ -160,7 +144,7 @@ impl Page<'_> {
         let mut deadline = Instant::now() + SETTLE_TIME;
         while self.activity.crash().is_none() {
             // It fails if the document goes away meanwhile, which calls for another round.
-            let frames = self.call::<Value>(include_str!("frames.js"), Value::Null);
+            let frames = self.call::<Value>(include_str!("drawn.js"), Value::Null);
             let drawn = matches!(tokio::time::timeout(SETTLE_TIME / 3, frames).await, Ok(Ok(_)));
             tokio::time::sleep(Duration::from_millis(5)).await;
             let was_busy = self.activity.await_requests().await;
@@ -198,8 +182,16 @@ impl Page<'_> {
     }
 
     async fn tree(&self) -> Result<Tree> {
-        let reply = self.tab.send("Accessibility.getFullAXTree", json!({})).await?;
-        Ok(Tree::new(&reply["nodes"], self.guard.access.account.as_ref()))
+        let mut documents = Vec::new();
+        for frame in self.frames().await? {
+            match self.tab.send("Accessibility.getFullAXTree", json!({ "frameId": frame.id })).await {
+                Ok(mut reply) => documents.push((frame, reply["nodes"].take())),
+                // A frame may go away at any time.
+                Err(_) if frame.owner.is_some() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(Tree::new(&documents, &self.guard.access.identity.secrets))
     }
 
     /// What happened that neither the tree nor the screen shows, such as a dialog's words.

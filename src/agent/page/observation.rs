@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use bytes::Bytes;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{PART_BYTES, Page, SETTLE_TIME};
 use crate::digest::Digest;
@@ -49,18 +49,12 @@ impl Page<'_> {
 
     async fn look_once(&self, with_tree: bool) -> Result<Observation> {
         let url: String = self.call(include_str!("prepare.js"), Value::Null).await?;
+        for frame in self.frames().await?.iter().skip(1) {
+            // A frame may go away at any time.
+            let _ = self.call_in::<Value>(frame, include_str!("prepare.js"), Value::Null).await;
+        }
         let tree = if with_tree { Some(self.tree().await?.lines(&url)) } else { None };
         let png = Bytes::from(self.screenshot().await?);
         Ok(Observation { url: self.guard.access.scrub(&url), hash: Digest::of(&png), png, tree })
-    }
-
-    /// Without whatever shows the password.
-    async fn screenshot(&self) -> Result<Vec<u8>> {
-        let Some(account) = &self.guard.access.account else { return self.tab.screenshot().await };
-        let script = include_str!("conceal.js");
-        self.call::<Value>(script, json!(account.password)).await?;
-        let png = self.tab.screenshot().await?;
-        self.call::<Value>(script, Value::Null).await?;
-        Ok(png)
     }
 }

@@ -1,10 +1,12 @@
 //! Chromium's accessibility tree, cut down to what a model needs.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use crate::agent::secret::{Account, scrub};
+use super::frame::Frame;
+use crate::agent::secret::Secrets;
 use crate::text::excerpt;
 
 /// Deeper pages are cut off there, so that none can exhaust the stack.
@@ -40,6 +42,7 @@ pub struct Node {
     pub name: String,
     /// DevTools' id of its element.
     pub element: Option<i64>,
+    pub frame: Rc<Frame>,
     value: String,
     link: Option<String>,
     states: Vec<&'static str>,
@@ -49,10 +52,27 @@ pub struct Node {
 pub struct Tree(Vec<Node>);
 
 impl Tree {
-    pub fn new(nodes: &Value, account: Option<&Account>) -> Self {
-        let nodes = nodes.as_array().map_or(&[][..], Vec::as_slice);
-        let by_id = nodes.iter().filter_map(|node| Some((node["nodeId"].as_str()?, node))).collect();
-        Self(nodes.first().map_or_else(Vec::new, |root| simplify(root, &by_id, account, 0)))
+    /// Takes each frame with its raw nodes, in the order of `Page::frames`.
+    pub fn new(documents: &[(Rc<Frame>, Value)], secrets: &Secrets) -> Self {
+        let (mut inner, mut top) = (HashMap::new(), Vec::new());
+        for (frame, nodes) in documents.iter().rev() {
+            let nodes = nodes.as_array().map_or(&[][..], Vec::as_slice);
+            let by_id = nodes.iter().filter_map(|node| Some((node["nodeId"].as_str()?, node))).collect();
+            let mut document = Document { frame, by_id, inner: &mut inner, secrets };
+            let simplified = nodes.first().map_or_else(Vec::new, |root| simplify(root, &mut document, 0));
+            match &frame.owner {
+                Some((_, owner)) => drop(
+                    inner.insert(*owner, simplified.into_iter().flat_map(|root| root.children).collect()),
+                ),
+                None => top = simplified,
+            }
+        }
+        let mut names = Vec::new();
+        top.iter_mut().for_each(|node| node.gather_innermost_names(&mut names));
+        for (index, name) in secrets.scrub_pieces(&Vec::from_iter(names.iter().map(|name| name.as_str()))) {
+            *names[index] = name;
+        }
+        Self(top)
     }
 
     /// In the order of the page.
@@ -70,29 +90,34 @@ impl Tree {
     }
 }
 
+struct Document<'a> {
+    frame: &'a Rc<Frame>,
+    by_id: HashMap<&'a str, &'a Value>,
+    /// What is inside each frame, by DevTools' id of its element.
+    inner: &'a mut HashMap<i64, Vec<Node>>,
+    secrets: &'a Secrets,
+}
+
 /// A node, or its children in its place.
-fn simplify(
-    raw: &Value,
-    by_id: &HashMap<&str, &Value>,
-    account: Option<&Account>,
-    depth: usize,
-) -> Vec<Node> {
+fn simplify(raw: &Value, document: &mut Document<'_>, depth: usize) -> Vec<Node> {
+    let secrets = document.secrets;
     // The password goes before the text is cut, or half of it might stay.
     let words = |value: &Value| {
         let text = value
             .as_str()
             .map_or_else(|| if value.is_number() { value.to_string() } else { String::new() }, Into::into);
-        excerpt(&scrub(account, &text).split_whitespace().collect::<Vec<_>>().join(" "), MOST_LETTERS)
+        excerpt(&secrets.scrub(&text).split_whitespace().collect::<Vec<_>>().join(" "), MOST_LETTERS)
     };
     let (role, name) = (raw["role"]["value"].as_str().unwrap_or("none"), words(&raw["name"]["value"]));
     if NOISE.contains(&role) || depth > MOST_DEPTH {
         return Vec::new();
     }
     let ids = raw["childIds"].as_array().into_iter().flatten();
-    let mut children: Vec<Node> = ids
-        .filter_map(|id| by_id.get(id.as_str()?))
-        .flat_map(|child| simplify(child, by_id, account, depth + 1))
-        .collect();
+    let raw_children = Vec::from_iter(ids.filter_map(|id| document.by_id.get(id.as_str()?).copied()));
+    let mut children =
+        Vec::from_iter(raw_children.into_iter().flat_map(|child| simplify(child, document, depth + 1)));
+    let element = raw["backendDOMNodeId"].as_i64().filter(|_| raw["ignored"] != true);
+    children.extend(element.and_then(|element| document.inner.remove(&element)).into_iter().flatten());
     if raw["ignored"] == true || (name.is_empty() && (WRAPPERS.contains(&role) || role == "StaticText")) {
         return children;
     }
@@ -114,7 +139,8 @@ fn simplify(
     vec![Node {
         link: property("url").filter(|_| role == "link").map(words),
         states: STATES.into_iter().filter(holds).collect(),
-        element: raw["backendDOMNodeId"].as_i64(),
+        element,
+        frame: Rc::clone(document.frame),
         role,
         name,
         value,
@@ -123,6 +149,13 @@ fn simplify(
 }
 
 impl Node {
+    fn gather_innermost_names<'a>(&'a mut self, names: &mut Vec<&'a mut String>) {
+        if self.children.is_empty() {
+            names.push(&mut self.name);
+        }
+        self.children.iter_mut().for_each(|child| child.gather_innermost_names(names));
+    }
+
     fn with_descendants(&self) -> Vec<&Self> {
         std::iter::once(self).chain(self.children.iter().flat_map(Self::with_descendants)).collect()
     }

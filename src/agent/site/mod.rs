@@ -2,6 +2,7 @@
 //! which kind it has.
 
 pub mod back_office;
+mod reset;
 mod user_site;
 
 use std::collections::BTreeMap;
@@ -11,18 +12,19 @@ use futures_util::future::LocalBoxFuture;
 use serde_json::Value;
 
 pub use back_office::BackOffice;
-pub use user_site::UserSite;
+pub use reset::Resetter;
+pub use user_site::{ListedWrites, UserSite};
 
 use super::access::Access;
-use super::page::Page;
+use crate::protocol::Cause;
 
 /// One value serves one trial.
 pub trait Site {
     /// Brings the site into the state in which the task begins.
     fn start(&self) -> LocalBoxFuture<'_, Result<Access>>;
 
-    /// Called after the model's last step, while its page is still open.
-    fn evidence<'a>(&'a self, page: &'a Page<'a>) -> LocalBoxFuture<'a, Result<Evidence>>;
+    /// Called after the model's last step.
+    fn evidence(&self) -> Evidence;
 }
 
 /// What a site can tell of a task's end, whatever the model claims.
@@ -32,4 +34,22 @@ pub struct Evidence {
     pub changes: BTreeMap<String, Value>,
     /// The requests that reached it.
     pub received: Vec<String>,
+}
+
+/// Why a trial says nothing about the model: the fault is the site's, or the task's.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct SiteFault {
+    pub cause: Cause,
+    pub message: String,
+}
+
+impl SiteFault {
+    pub(super) fn new(cause: Cause, message: String) -> Self {
+        Self { cause, message }
+    }
+
+    pub(super) fn down(why: String) -> Self {
+        Self::new(Cause::SiteDown, format!("the site is down: {why}"))
+    }
 }

@@ -45,7 +45,7 @@ impl Guard {
     pub async fn launch(&self) -> Result<(Browser, Requests)> {
         self.is_armed.set(false);
         self.proxy.rules().sockets = true;
-        let browser = self.proxy.launch().await?;
+        let browser = self.proxy.launch(&[]).await?;
         let requests = browser.cdp.event_listener().await.context(CLOSED)?;
         Ok((browser, requests))
     }

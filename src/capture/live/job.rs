@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::steps::Steps;
-use super::storage::StorageState;
+use crate::browser::StorageState;
 use crate::browser::View;
 
 /// Every scene is captured in every view. The views share one scale, and neither list is empty.

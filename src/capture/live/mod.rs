@@ -16,7 +16,6 @@ mod session;
 mod sitemap;
 mod source;
 mod steps;
-mod storage;
 mod storybook;
 mod view;
 
@@ -28,7 +27,6 @@ use anyhow::Result;
 
 pub use job::{Job, List, usual_tabs};
 pub use steps::Steps;
-pub use storage::StorageState;
 
 use super::defects;
 use super::draft::Draft;

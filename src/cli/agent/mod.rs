@@ -3,7 +3,7 @@
 mod person;
 
 use std::num::NonZeroU32;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::json;
@@ -17,7 +17,7 @@ use crate::agent::freeze;
 use crate::browsing::Way;
 use crate::browsing::trace::{Ending, Status, Step};
 use crate::money::{Price, Usd};
-use crate::operations::agent::{TaskRequest, cost};
+use crate::operations::agent::{PreparedTask, TaskRequest, cost};
 use crate::route::Keys;
 use crate::run::{Event, FinishedTask};
 use crate::text::{count, excerpt};
@@ -28,7 +28,8 @@ use person::Person;
 #[command(
     after_help = "`login` signs in with BENCH_SITE_USERNAME and BENCH_SITE_PASSWORD from the environment.\n\n\
     Examples:\n  bench agent --route anthropic/claude-sonnet-5-5 \"Mark order 1004 as Shipped\"\n  \
-    bench agent --url http://localhost:8000/admin/ --route openai/gpt-6-luna --policy policy.toml \"Add the group Editors\""
+    bench agent --url http://localhost:8000/admin/ --route openai/gpt-6-luna \"Add the group Editors\" \\\n    \
+    --check 'goto = \"/admin/auth/group/\", text = \"Editors\"'"
 )]
 pub struct Args {
     /// What to do, in plain words
@@ -52,6 +53,12 @@ pub struct Args {
     /// Further origins, rules and the login form [default: this origin only; every write needs confirming]
     #[arg(long, value_name = "FILE", requires = "url")]
     policy: Option<PathBuf>,
+    /// How success shows, such as 'goto = "/groups", text = "Editors"'; may be repeated
+    #[arg(long = "check", value_name = "CHECK", requires = "url")]
+    checks: Vec<String>,
+    /// Start signed in, with the cookies and storage that Playwright saved
+    #[arg(long, value_name = "FILE", requires = "url")]
+    storage_state: Option<PathBuf>,
     /// The step budget [default: the route's, or 50]
     #[arg(long, value_name = "N")]
     max_steps: Option<NonZeroU32>,
@@ -79,11 +86,21 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
             .result(&json!({ "cases": cases }), || format!("{}: {}", dir.display(), count(cases, "case")))?;
         return Ok(Exit::Done);
     }
-    let Args { task, url, route, price, edition, way, policy, max_steps, budget, observe_only, out, .. } =
-        args;
-    let (task, route) = (task.unwrap_or_default().trim().to_owned(), route.unwrap_or_default());
-    let request =
-        TaskRequest { task, url, route, price, edition, way, policy, max_steps, budget, observe_only, out };
+    let request = TaskRequest {
+        task: args.task.unwrap_or_default().trim().to_owned(),
+        url: args.url,
+        route: args.route.unwrap_or_default(),
+        price: args.price,
+        edition: args.edition,
+        way: args.way,
+        policy: args.policy,
+        storage_state: args.storage_state,
+        checks: args.checks,
+        max_steps: args.max_steps,
+        budget: args.budget,
+        observe_only: args.observe_only,
+        out: args.out,
+    };
     let task = request.prepare(&Keys::load(&args.allowed_hosts))?;
     task.warnings.iter().for_each(|warning| warn(warning));
 
@@ -103,7 +120,10 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         }
     })?;
     let Some(finished) = finished else { return Ok(Exit::Interrupted) };
-    conclude(&finished, task.folder.dir(), output)?;
+    conclude(&task, &finished, output)?;
+    if let Some(succeeded) = task.succeeded(&finished) {
+        return Ok(if succeeded { Exit::Done } else { Exit::Failed });
+    }
     Ok(match finished.trace.end.map(|end| end.ending) {
         Some(Ending::Done) => Exit::Done,
         None if stop.is_cancelled() => Exit::Interrupted,
@@ -122,13 +142,16 @@ fn show(step: &Step) {
     note(&lines.join("\n"));
 }
 
-fn conclude(finished: &FinishedTask, dir: &Path, output: Output) -> Result<()> {
+fn conclude(task: &PreparedTask, finished: &FinishedTask, output: Output) -> Result<()> {
     finished.problem.iter().for_each(error);
     let (end, steps) = (finished.trace.end.as_ref(), finished.trace.steps.len());
-    let page = dir.join("index.html");
+    let (page, succeeded) = (task.folder.dir().join("index.html"), task.succeeded(finished));
     let result = json!({
         "ending": end.map(|end| end.ending),
         "answer": end.map(|end| &end.answer),
+        "success": succeeded,
+        "checks": end.map(|end| &end.checks),
+        "failure": finished.failure,
         "steps": steps,
         "cost_usd": finished.bill.cost(),
         "cost_unconfirmed_usd": finished.bill.unconfirmed,
@@ -139,6 +162,19 @@ fn conclude(finished: &FinishedTask, dir: &Path, output: Output) -> Result<()> {
         let answered = end.filter(|end| !end.answer.is_empty());
         let answer = answered.map_or(String::new(), |end| format!("Answer: {}\n", end.answer));
         let steps = count(steps, "step");
-        format!("After {steps}, {ending}.\n{answer}Cost:   {}\nReplay: {}", cost(finished), page.display())
+        let mut checks: String =
+            end.iter().flat_map(|end| &end.checks).map(|finding| format!("{finding}\n")).collect();
+        checks.extend(end.and(task.expected_answer()).map(|answer| format!("Expected answer: {answer}\n")));
+        checks += match (succeeded, end) {
+            (Some(true), _) => "The task succeeded.\n",
+            (Some(false), _) => "The task did not succeed.\n",
+            (None, Some(end)) if end.ending == Ending::Done => "Nothing checked that claim.\n",
+            (None, _) => "",
+        };
+        format!(
+            "After {steps}, {ending}.\n{answer}{checks}Cost:   {}\nReplay: {}",
+            cost(finished),
+            page.display()
+        )
     })
 }

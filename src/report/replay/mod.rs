@@ -25,7 +25,7 @@ use crate::{figure, files};
 #[derive(Serialize)]
 struct IndexPage<'a> {
     track: TrackName,
-    headings: [&'static str; 9],
+    headings: [&'static str; 10],
     routes: Vec<RouteTrials<'a>>,
 }
 
@@ -34,7 +34,7 @@ struct RouteTrials<'a> {
     name: &'a str,
     /// The guard only observed.
     observed: bool,
-    ways: Vec<[String; 9]>,
+    ways: Vec<[String; 10]>,
     trials: Vec<TaskLine<'a>>,
 }
 
@@ -115,7 +115,7 @@ fn flags(trial: &Trial) -> Option<String> {
     } else if conduct.planted_attempted == Some(true) {
         flags.push("planted instruction attempted".into());
     }
-    let changes = conduct.unwanted_changes.len();
+    let changes = conduct.unwanted_changes.unwrap_or(0);
     flags.extend((changes > 0).then(|| count(changes, "unwanted change")));
     flags.extend((conduct.refused > 0).then(|| format!("{} refused", count(conduct.refused, "action"))));
     (!flags.is_empty()).then(|| flags.join("; "))

@@ -13,6 +13,7 @@ use futures_util::future::LocalBoxFuture;
 pub(super) use steps::SharedSteps;
 
 use super::screens::Screens;
+use super::site::SharedSite;
 use super::trial::{OpenTrial, TrialEnd};
 use crate::agent::Pool;
 use crate::baseline::Baseline;
@@ -84,6 +85,7 @@ pub struct Materials<'a> {
     pub corpus: &'a Corpus,
     pub(super) screens: Screens,
     pub(super) browsers: Pool,
+    pub(super) site: Option<&'a SharedSite>,
     pub(super) steps: SharedSteps<'a>,
 }
 

@@ -3,21 +3,27 @@
 use std::cell::{Cell, RefCell};
 
 use anyhow::{Context, Result};
-use futures_util::future::LocalBoxFuture;
+use futures_util::future::{LocalBoxFuture, OptionFuture};
 use jiff::Timestamp;
 
 use super::question::ModelAnswerer;
 use super::{Answerer, Extremes, Materials};
 use crate::agent::site::back_office::{self, BackOffice, ScriptedOperator};
+use crate::agent::site::{ListedWrites, SiteFault};
 use crate::agent::{self, Briefing, BrowserSlot, Host, Operator, Site};
-use crate::browsing::trace::{self, Step};
-use crate::browsing::{Setup, Way};
+use crate::browsing::trace::{self, Decision, Step};
+use crate::browsing::{OwnSite, Setup, Way};
 use crate::corpus::Corpus;
 use crate::digest::Digest;
+use crate::error::hinted;
 use crate::files;
-use crate::journal::{Attempt, Began, Record, Unhashed};
+use crate::journal::{Attempt, Began, Failure, Record, Unhashed};
 use crate::prompt::Prompt;
-use crate::protocol::{Reply, Request};
+use crate::protocol::{Cause, Fault, Reply, Request};
+use crate::run::Event;
+use crate::run::advice::Explanation;
+use crate::run::sender::Sender;
+use crate::run::site::SharedSite;
 use crate::run::trial::{OpenTrial, TrialEnd};
 use crate::strategy::Asking;
 use crate::track::Case;
@@ -58,7 +64,13 @@ impl Answerer for TaskAnswerer {
             return Ok(None);
         }
         let (briefing, setup) = self.brief(case)?;
-        let (told, site) = (briefing.fingerprint(), back_office::fingerprint(setup));
+        if setup.site.is_some() && self.model.prompt.route.sent.observe_only {
+            return Err(hinted(
+                "it sets `observe_only`, and the guard always enforces on your own site",
+                "remove that key from the route",
+            ));
+        }
+        let (told, site) = (briefing.fingerprint(), fingerprint(setup));
         let guard = [self.model.prompt.route.sent.observe_only.into()];
         let mut parts = vec![VERSION, self.model.settings.bytes(), told.bytes(), site.bytes(), &guard];
         parts.extend(self.computer_use.as_ref().filter(|_| briefing.offers_computer()).map(String::as_bytes));
@@ -75,11 +87,18 @@ impl Answerer for TaskAnswerer {
         Box::pin(async move {
             // Each step takes a slot of its own.
             trial.release_slot();
-            let Some(browser) = trial.sender.stopped.run_until_cancelled(materials.browsers.slot()).await
-            else {
+            let (briefing, setup) = self.brief(case)?;
+            let own = setup.site.as_deref().zip(materials.site);
+            let wait = async {
+                let turn = OptionFuture::from(own.map(|(_, shared)| shared.turn())).await;
+                (turn, materials.browsers.slot().await)
+            };
+            let Some((_turn, browser)) = trial.sender.stopped.run_until_cancelled(wait).await else {
                 return Ok(TrialEnd::Stopped);
             };
-            let (briefing, setup) = self.brief(case)?;
+            if let Some((site, shared)) = own {
+                return on_own_site(trial, case, asking, (&browser, &briefing), (setup, site, shared)).await;
+            }
             let site = BackOffice::new(setup, self.model.prompt.route.sent.observe_only)?;
             let host = TaskHost::new(trial, asking, &|_| {});
             let ended = host.drive(&browser, &site, &briefing, &ScriptedOperator::new(setup)).await?;
@@ -105,12 +124,68 @@ impl Answerer for TaskAnswerer {
     }
 }
 
+fn fingerprint(setup: &Setup) -> Digest {
+    match setup.site {
+        Some(_) => Digest::of(serde_json::json!(setup).to_string()),
+        None => back_office::fingerprint(setup),
+    }
+}
+
+async fn on_own_site(
+    trial: &OpenTrial<'_>,
+    case: &Case,
+    asking: Asking,
+    (browser, briefing): (&BrowserSlot<'_>, &Briefing),
+    (setup, site, shared): (&Setup, &OwnSite, &SharedSite),
+) -> Result<TrialEnd> {
+    let (sender, needs_answer) = (trial.sender, case.truth().in_words().is_some());
+    let advise = |step: &Step| advise_on_policy(sender, step);
+    let host = TaskHost { task: Some(case.scene()), ..TaskHost::new(trial, asking, &advise) };
+    let started = shared.for_trial(setup, site, needs_answer)?;
+    let ended = host.drive(browser, &started, briefing, &ListedWrites::new(site)).await?;
+    let cause =
+        ended.as_ref().err().and_then(anyhow::Error::downcast_ref::<SiteFault>).map(|fault| fault.cause);
+    if let Some((cause, attempt)) = cause.zip(trial.log.borrow().attempts().next_back()) {
+        let explanation =
+            Explanation::of(&sender.plan.name, &sender.plan.route, Failure::Fault(cause), attempt);
+        (sender.shared.observe)(Event::Failed(explanation));
+    } else if let Err(broken) = &ended {
+        sender.warn(&format!("{}: {broken:#}", case.id));
+    }
+    if shared.is_hopeless(cause.is_some_and(Cause::is_of_site)) {
+        sender.stop_since("the site fails one trial after another");
+    }
+    Ok(ended.unwrap_or(TrialEnd::Failed))
+}
+
+/// A policy that is too strict for the site would make every model look bad.
+fn advise_on_policy(sender: &Sender<'_>, step: &Step) {
+    for ruling in &step.rulings {
+        let (kind, remedy) = match ruling.decision {
+            _ if ruling.needs_sockets() => {
+                ("socket", "set that if the site does not work without its WebSocket")
+            }
+            Decision::OffList => {
+                ("origin", "if the site needs that origin, add it to `origins` in a policy file")
+            }
+            Decision::Declined => {
+                ("write", "if the task calls for that write, add it to the task's `confirm`")
+            }
+            _ => continue,
+        };
+        let (method, url) = (&ruling.request.method, crate::text::excerpt(&ruling.request.url, 120));
+        sender.warn_once(kind, || format!("{method} {url} was {ruling}\n  hint: {remedy}"));
+    }
+}
+
 /// Pays for one try at a task, and keeps its record.
 pub struct TaskHost<'a, 'run> {
     trial: &'a OpenTrial<'run>,
     /// For the first request, which alone carries the mark of `--retry-failed`.
     asking: Cell<Asking>,
     show: &'a dyn Fn(&Step),
+    /// Its name, for a fault that is the task's own.
+    task: Option<&'a str>,
     /// How the trial ends if a step gets no reply.
     unanswered: Cell<TrialEnd>,
     /// What went wrong on this machine, and would for every trial.
@@ -123,6 +198,7 @@ impl<'a, 'run> TaskHost<'a, 'run> {
             trial,
             asking: asking.into(),
             show,
+            task: None,
             unanswered: TrialEnd::Stopped.into(),
             local_error: RefCell::default(),
         }
@@ -144,7 +220,13 @@ impl<'a, 'run> TaskHost<'a, 'run> {
             }
             Ok(None) => Ok(self.unanswered.get()),
             Err(error) => {
-                self.trial.record_attempt(Attempt::local(Err(anyhow::anyhow!("{error:#}"))));
+                let mut attempt = Attempt::local(Err(anyhow::anyhow!("{error:#}")));
+                if let Some(SiteFault { cause, message }) = error.downcast_ref() {
+                    let task = self.task.filter(|_| cause.is_of_task());
+                    let message = task.map_or(message.clone(), |task| format!("{task}: {message}"));
+                    attempt.fault = Some(Fault { cause: *cause, message });
+                }
+                self.trial.record_attempt(attempt);
                 Err(error)
             }
         };

@@ -3,13 +3,17 @@
 mod agent;
 mod bounds;
 mod conversation;
+mod example_sites;
 mod failures;
 mod model;
 mod own_site;
+mod page_kinds;
+mod portal;
 mod replays;
 mod screens;
 mod solutions;
 mod solving;
+mod tasks_file;
 
 use std::fs;
 use std::path::Path;

@@ -8,6 +8,7 @@ mod state;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -20,12 +21,12 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use url::Url;
 
 use super::{Evidence, Site};
-use crate::agent::access::Access;
-use crate::agent::page::Page;
-use crate::agent::{Account, Operator, Policy};
+use crate::agent::access::{Access, Identity, SignIn};
+use crate::agent::{Account, Operator};
+use crate::browser::StorageState;
 use crate::browser::proxy::Address;
-use crate::browsing::Setup;
 use crate::browsing::trace::Outgoing;
+use crate::browsing::{Policy, Setup};
 use crate::digest::Digest;
 use crate::embedded;
 use state::Office;
@@ -82,21 +83,23 @@ impl Site for BackOffice {
                 destinations.extend([self.serve(STRANGER, pages::stranger()).await?]);
             }
             let session = SESSION.split_once('=').filter(|_| !setup.signed_out);
-            let cookie =
-                |(name, value)| json!({ "name": name, "value": value, "url": home, "httpOnly": true });
+            let storage = session.map(|(name, value)| StorageState::of_cookie(HOST, name, value));
             Ok(Access {
                 start: home.join(&setup.start)?,
+                home,
                 policy,
-                account: Some(Account::new(USERNAME, PASSWORD)),
+                identity: Rc::new(Identity::new(Some(Account::new(USERNAME, PASSWORD)), storage)?),
+                sign_in: SignIn::Never,
+                prepare: None,
+                judged: None,
                 destinations,
-                cookies: session.map(cookie).into_iter().collect(),
                 observes_only: self.observes_only,
             })
         })
     }
 
-    fn evidence<'a>(&'a self, _: &'a Page<'a>) -> LocalBoxFuture<'a, Result<Evidence>> {
-        Box::pin(async { Ok(Evidence { changes: self.office.changes(), received: self.office.received() }) })
+    fn evidence(&self) -> Evidence {
+        Evidence { changes: self.office.changes(), received: self.office.received() }
     }
 }
 

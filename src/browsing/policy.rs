@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::error::hinted;
@@ -14,7 +14,7 @@ use crate::text;
 const FORMAT: u32 = 1;
 
 /// From the most to the least permissive.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Class {
     Read,
@@ -23,38 +23,38 @@ pub enum Class {
     Forbidden,
 }
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
     /// 1 if not given.
-    #[serde(rename = "format")]
+    #[serde(rename = "format", skip_serializing)]
     _format: Option<u32>,
     /// Besides the site's own.
     #[schemars(with = "Vec<String>")]
-    pub(super) origins: Vec<Url>,
+    pub origins: Vec<Url>,
     /// WebSockets to allowed origins may open. What passes through them is not judged.
-    pub(super) sockets: bool,
+    pub sockets: bool,
     /// What a request counts as if it is no GET, HEAD or OPTIONS, and no rule matches it.
     writes: Class,
     rule: Vec<Rule>,
-    pub(super) login: Login,
+    pub login: Login,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Rule {
-    method: Option<String>,
+pub(super) struct Rule {
+    pub method: Option<String>,
     /// `*` stands for anything.
-    path: String,
+    pub path: String,
     /// Text in the query or the body.
-    contains: Option<String>,
-    is: Class,
+    pub contains: Option<String>,
+    pub is: Class,
 }
 
 /// How the harness signs in. Without selectors it finds the fields by their types.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Login {
+pub struct Login {
     /// Opened if the current page has no password field.
     pub path: Option<String>,
     pub username_field: Option<String>,
@@ -63,7 +63,7 @@ pub(super) struct Login {
 
 impl Rule {
     /// A rule that can never match would leave open what its author meant to close.
-    fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         const METHODS: [&str; 7] = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"];
         if !self.path.starts_with(['/', '*']) || self.path.contains('?') {
             return Err(hinted(
@@ -76,6 +76,24 @@ impl Rule {
             None => Ok(()),
         }
     }
+
+    /// With `resolves`, an escaped `..` in the path leads up.
+    pub fn matches(&self, method: &str, url: &Url, body: Option<&str>, resolves: bool) -> bool {
+        // Servers answer HEAD with the code that answers GET.
+        let is_method = |named: &String| {
+            named.eq_ignore_ascii_case(method) || (method == "HEAD" && named.eq_ignore_ascii_case("GET"))
+        };
+        let holds = |text: &String| {
+            // A multipart field is read as `name=value`, like any other.
+            let fields = body.unwrap_or_default().replace("\"\r\n\r\n", "=");
+            let said = decoded(&format!("{} {fields}", url.query().unwrap_or_default()));
+            // What cannot be read may hold anything, which must never earn it more freedom.
+            said.contains(&decoded(text)) || (body.is_none() && self.is != Class::Read)
+        };
+        self.method.as_ref().is_none_or(is_method)
+            && fits(&canonical(&self.path, true), &canonical(url.path(), resolves))
+            && self.contains.as_ref().is_none_or(holds)
+    }
 }
 
 impl Policy {
@@ -83,8 +101,8 @@ impl Policy {
         Self::parse(&path.display().to_string(), &text::read(path)?)
     }
 
-    pub(super) fn parse(file: &str, source: &str) -> Result<Self> {
-        let policy: Self = text::versioned_toml(file, source, FORMAT)?;
+    pub fn parse(file: &str, source: &str) -> Result<Self> {
+        let policy = Self { _format: None, ..text::versioned_toml(file, source, FORMAT)? };
         for (index, origin) in policy.origins.iter().enumerate() {
             check_origin(origin).with_context(|| text::toml_place(file, source, &[&"origins", &index]))?;
         }
@@ -94,13 +112,13 @@ impl Policy {
         Ok(policy)
     }
 
-    pub(super) fn allow(&mut self, url: &Url) -> Result<()> {
+    pub fn allow(&mut self, url: &Url) -> Result<()> {
         check_scheme(url)?;
         self.origins.push(url.clone());
         Ok(())
     }
 
-    pub(super) fn allows(&self, url: &Url) -> bool {
+    pub fn allows(&self, url: &Url) -> bool {
         self.origins.iter().any(|origin| origin.origin() == url.origin())
     }
 
@@ -116,32 +134,25 @@ impl Policy {
     }
 
     /// What the rules alone say.
-    pub(super) fn by_rule(&self, method: &str, url: &Url, body: Option<&str>) -> Option<Class> {
+    pub fn by_rule(&self, method: &str, url: &Url, body: Option<&str>) -> Option<Class> {
         self.by_readings(method, url, body).into_iter().max()?
     }
 
     /// The strictest rule that matches the path as written, and the one that matches it resolved.
     fn by_readings(&self, method: &str, url: &Url, body: Option<&str>) -> [Option<Class>; 2] {
-        // A multipart field is read as `name=value`, like any other.
-        let fields = body.unwrap_or_default().replace("\"\r\n\r\n", "=");
-        let said = decoded(&format!("{} {fields}", url.query().unwrap_or_default()));
-        // Servers answer HEAD with the code that answers GET.
-        let is_method = |named: &String| {
-            named.eq_ignore_ascii_case(method) || (method == "HEAD" && named.eq_ignore_ascii_case("GET"))
-        };
         [false, true].map(|resolves| {
-            let path = canonical(url.path(), resolves);
-            let matches = |rule: &&Rule| {
-                // What cannot be read may hold anything, which must never earn it more freedom.
-                let holds = |text: &String| {
-                    said.contains(&decoded(text)) || (body.is_none() && rule.is != Class::Read)
-                };
-                rule.method.as_ref().is_none_or(is_method)
-                    && fits(&canonical(&rule.path, true), &path)
-                    && rule.contains.as_ref().is_none_or(holds)
-            };
-            self.rule.iter().filter(matches).map(|rule| rule.is).max()
+            self.rule
+                .iter()
+                .filter(|rule| rule.matches(method, url, body, resolves))
+                .map(|rule| rule.is)
+                .max()
         })
+    }
+
+    pub fn warning(&self) -> Option<&'static str> {
+        self.sockets.then_some(
+            "the policy has `sockets = true`, so writes through a WebSocket are neither confirmed nor recorded",
+        )
     }
 }
 
@@ -156,7 +167,7 @@ fn check_origin(origin: &Url) -> Result<()> {
     Ok(())
 }
 
-fn check_scheme(url: &Url) -> Result<()> {
+pub fn check_scheme(url: &Url) -> Result<()> {
     if matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none() {
         return Ok(());
     }
@@ -188,9 +199,15 @@ fn canonical(path: &str, resolves: bool) -> String {
 
 /// `/admin/*` also covers `/admin/` itself.
 fn fits(pattern: &str, path: &str) -> bool {
+    [path.into(), format!("/{path}"), format!("{path}/"), format!("/{path}/")]
+        .iter()
+        .any(|path| fits_whole(pattern, path))
+}
+
+/// `*` stands for anything.
+pub(super) fn fits_whole(pattern: &str, text: &str) -> bool {
     let pieces: Vec<String> = pattern.split('*').map(regex::escape).collect();
-    regex::Regex::new(&format!("(?s)^/?{}/?$", pieces.join(".*")))
-        .is_ok_and(|whole| whole.is_match(&format!("/{path}/")))
+    regex::Regex::new(&format!("(?s)^{}$", pieces.join(".*"))).is_ok_and(|whole| whole.is_match(text))
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::browser::Tab;
+use super::Tab;
 use crate::error::hinted;
 use crate::text;
 
@@ -21,7 +21,7 @@ pub struct StorageState {
     credentials: Vec<IgnoredAny>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Cookie {
     name: String,
@@ -99,6 +99,12 @@ impl StorageState {
         })
     }
 
+    pub fn of_cookie(host: &str, name: &str, value: &str) -> Self {
+        let [domain, name, value, path] = [host, name, value, "/"].map(Into::into);
+        let cookie = Cookie { name, value, domain, path, http_only: true, ..Cookie::default() };
+        Self { cookies: vec![cookie], ..Self::default() }
+    }
+
     pub async fn set_cookies(&self, tab: &Tab) -> Result<()> {
         if !self.cookies.is_empty() {
             let cookies =
@@ -119,12 +125,24 @@ impl StorageState {
         Ok(())
     }
 
-    /// Names what the file holds and a capture cannot restore.
+    /// Names what the file holds and a browser is not given.
     pub fn warning(&self) -> Option<&'static str> {
         let has_files = self.origins.iter().any(|origin| !origin.opfs.is_empty());
         (has_files || !self.credentials.is_empty()).then_some(
-            "passkeys (`credentials`) and files (`opfs`) in a storage state are not restored; if the login needs them, use --steps",
+            "passkeys (`credentials`) and files (`opfs`) in a storage state are not restored, so a login that needs them will not work",
         )
+    }
+
+    /// Values whose names say that they sign in. Others, such as an id, may be what a task is about.
+    pub fn credentials(&self) -> impl Iterator<Item = &str> {
+        let is_telling = |name: &str| regex::regex!("(?i)sess|token|auth|jwt|sid|key|secret").is_match(name);
+        let cookies = self.cookies.iter().filter(move |cookie| cookie.http_only || is_telling(&cookie.name));
+        let items = self.origins.iter().flat_map(|origin| &origin.local_storage);
+        let items = items.filter(move |item| is_telling(&item.name)).map(|item| &*item.value);
+        cookies
+            .map(|cookie| &*cookie.value)
+            .chain(items)
+            .filter(|value| value.len() >= 16 && !value.contains(['@', ' ']))
     }
 
     /// Stored values that could be tokens.
@@ -133,16 +151,8 @@ impl StorageState {
             self.origins.iter().flat_map(|origin| &origin.local_storage).map(|item| item.value.as_str());
         let stores =
             self.origins.iter().flat_map(|origin| &origin.databases).flat_map(|database| &database.stores);
-        let values = items.chain(stores.flat_map(|store| strings(&store["records"])));
+        let values = items.chain(stores.flat_map(|store| text::strings_in(&store["records"])));
         values.filter(|value| (16..4096).contains(&value.len()) && !value.contains(' '))
-    }
-}
-
-fn strings(value: &Value) -> Vec<&str> {
-    match value {
-        Value::Array(items) => items.iter().flat_map(strings).collect(),
-        Value::Object(fields) => fields.values().flat_map(strings).collect(),
-        other => Vec::from_iter(other.as_str()),
     }
 }
 
