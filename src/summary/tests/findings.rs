@@ -79,7 +79,7 @@ fn shaky_and_incomplete_rows_are_named() {
         findings(row("1 1 1 1 1 1 1 1 ? ?"))[1]
             .ends_with("count as wrong. The share of valid answers is 80% for a.")
     );
-    assert!(findings(row("10 11 11 11 1. 1. 1. 1. 1. 1."))[0].ends_with("agree 75% for a."));
+    assert!(findings(row("10 11 11 11 1. 1. 1. 1. 1. 1."))[0].ends_with("two repeats is 75% for a."));
     let gappy = || row("1 1 1 1 1 1 1 1 ! .");
     assert!(findings(gappy())[0].ends_with("for a (2 of 10). An incomplete route is not ranked."));
     let admitted = findings(gappy().change(|run| run.info.allow_failed = 0.2));

@@ -67,7 +67,7 @@ fn tasks_are_added_up_for_each_way() {
     assert_eq!(at(&json!(ways[0]), "steps_mean steps_per_success"), "2 4");
     let [tree, screen] = [1, 2].map(|way| ways[way].cells().join(" | "));
     assert_eq!(tree, "tree | 2 of 3 | 12–99% | n/a | 1 of 3 | 2, 1 of 3 | 50.0% | 2.0 | 3.8 s | $0.30");
-    assert_eq!(screen, "screen | 0 of 1 | 0–95% | 0 of 1 | n/a | 0.0% | 2.0 | n/a | n/a");
+    assert_eq!(screen, "screen | 0 of 1 | 0–95% | n/a | 0 of 1 | n/a | 0.0% | 2.0 | n/a | n/a");
     assert_eq!(at(&json!(ways[2]), "steps_per_success"), "null");
 
     let planted_rate = &crate::track::of(scored.rows[0].track).metrics[2];
