@@ -26,6 +26,8 @@ export BENCH_FIREFOX BENCH_PUPPETEER="$cache/puppeteer/node_modules"
     npm install --silent --no-audit --no-fund --prefix "$cache/puppeteer" puppeteer-core@24.43.1
 python_tools sites --no-deps asgiref==3.14.0 django==5.2.20 miniwob==1.1.0 sqlparse==0.6.1
 export BENCH_SITES_PYTHON="$cache/sites/bin/python"
+python_tools sdks anthropic==2.25.0 google-genai==3.12.0 openai==3.76.1 pydantic==2.14.4
+export BENCH_SDK_PYTHON="$cache/sdks/bin/python"
 
 # No test may find a key to spend.
 for variable in $(compgen -e | grep '_API_KEY$' || true); do unset "$variable"; done
@@ -33,7 +35,7 @@ for variable in $(compgen -e | grep '_API_KEY$' || true); do unset "$variable"; 
 cargo test --locked --no-fail-fast -- "$@"
 
 # Of the ignored tests, those that print a simulation's figures for the manual take minutes.
-wanted=(axe example_sites firefox playwright)
+wanted=(axe example_sites firefox playwright sdk_types)
 [[ -z ${BENCH_REFERENCE_DATA:-} ]] || wanted=(--skip simulation::)
 cargo test --locked --no-fail-fast --lib --test suite -- --ignored "${wanted[@]}"
 

@@ -1,9 +1,11 @@
-//! Reads what a model proposes: a tool call, a call of Anthropic's computer tool, or JSON.
+//! Reads what a model proposes: a call of one of our tools, or JSON.
 
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use crate::protocol::COMPUTER;
+use crate::browser::Button;
+
+pub const NOTCH_PIXELS: f64 = 100.0;
 
 /// An element of the accessibility tree.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -35,6 +37,19 @@ pub enum Direction {
     Down,
     Left,
     Right,
+}
+
+impl Direction {
+    /// So far this way, as distances across and down.
+    pub fn by(self, distance: f64) -> [f64; 2] {
+        let distance = distance.max(0.0);
+        match self {
+            Self::Up => [0.0, -distance],
+            Self::Down => [0.0, distance],
+            Self::Left => [-distance, 0.0],
+            Self::Right => [distance, 0.0],
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -73,8 +88,6 @@ pub enum Action {
     Move(Position),
     RightClick(Position),
     DoubleClick(Position),
-    /// Only the computer tool has it.
-    TripleClick(Position),
     Drag {
         #[serde(flatten)]
         from: Position,
@@ -86,7 +99,7 @@ pub enum Action {
     },
     Key {
         key: String,
-        /// Only the computer tool has it.
+        /// Only Anthropic's tool has it.
         repeat: Option<u8>,
     },
     Scroll {
@@ -104,63 +117,63 @@ pub enum Action {
         #[serde(default)]
         answer: Value,
     },
+
+    // Only the makers' computer tools have the rest. Without a position, they act where the pointer is.
+    #[serde(skip)]
+    Clicks {
+        at: Option<Position>,
+        button: Button,
+        times: u8,
+    },
+    #[serde(skip)]
+    ButtonDown(Option<Position>),
+    #[serde(skip)]
+    ButtonUp(Option<Position>),
+    #[serde(skip)]
+    DragThrough {
+        from: Option<Position>,
+        path: Vec<Position>,
+    },
+    /// Across and down, in pixels of the screen.
+    #[serde(skip)]
+    Wheel {
+        at: Option<Position>,
+        pixels: [f64; 2],
+    },
+    #[serde(skip)]
+    KeysDown(String),
+    #[serde(skip)]
+    KeysUp(String),
+    #[serde(skip)]
+    Holding {
+        keys: String,
+        action: Box<Action>,
+    },
+    /// What the tool counts as one action.
+    #[serde(skip)]
+    Sequence(Vec<Action>),
+    #[serde(skip)]
+    TellPointer,
+    /// Shows the region between two corners, enlarged.
+    #[serde(skip)]
+    Zoom([Position; 2]),
+    /// The tool offers it, and this browser has nothing like it. That is not the model's fault.
+    #[serde(skip)]
+    Unavailable,
+    /// A reply that calls nothing, which is how these tools end a task.
+    #[serde(skip)]
+    Words(String),
 }
 
 impl Action {
     /// The error is for the model to read.
     pub fn read(tool: &str, mut arguments: Map<String, Value>) -> Result<Self, String> {
-        if tool == COMPUTER {
-            arguments = from_computer(arguments)?;
-        } else {
-            arguments.insert("action".into(), tool.into());
-        }
+        arguments.insert("action".into(), tool.into());
         arguments.retain(|_, value| !value.is_null());
-        serde_json::from_value(arguments.into()).map_err(|error| format!("The arguments are wrong: {error}."))
+        serde_json::from_value(arguments.into()).map_err(wrong_arguments)
     }
 }
 
-/// The computer tool's arguments, under our names.
-fn from_computer(given: Map<String, Value>) -> Result<Map<String, Value>, String> {
-    let given = Value::Object(given);
-    let (at, from) = (&given["coordinate"], &given["start_coordinate"]);
-    let pointing = |action: &str| json!({ "action": action, "x": at[0], "y": at[1] });
-    let holds_keys = given["text"].as_str().is_some_and(|keys| !keys.is_empty());
-    let ours = match given["action"].as_str().unwrap_or_default() {
-        // Without its keys it would be another action, and the model would not know.
-        action if holds_keys && (action.contains("click") || action == "scroll") => {
-            return Err("No key can be held during that action here.".into());
-        }
-        "left_click" => pointing("click"),
-        "mouse_move" => pointing("move"),
-        same @ ("right_click" | "double_click" | "triple_click" | "screenshot") => pointing(same),
-        "left_click_drag" => {
-            json!({ "action": "drag", "x": from[0], "y": from[1], "to_x": at[0], "to_y": at[1] })
-        }
-        "type" => json!({ "action": "type", "text": given["text"] }),
-        "key" => json!({ "action": "key", "key": given["text"], "repeat": given["repeat"] }),
-        "wait" => json!({ "action": "wait", "seconds": given["duration"] }),
-        "scroll" => json!({
-            "action": "scroll",
-            "x": at[0],
-            "y": at[1],
-            "direction": given["scroll_direction"],
-            "amount": given["scroll_amount"],
-        }),
-        other => return Err(format!("The action `{other}` is not available here.")),
-    };
-    Ok(ours.as_object().cloned().unwrap_or_default())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_argument_of_the_computer_tool_is_dropped_in_silence() {
-        let read = |given: Value| Action::read(COMPUTER, serde_json::from_value(given).unwrap());
-        let tabs = read(json!({ "action": "key", "text": "Tab", "repeat": 3 }));
-        assert_eq!(tabs, Ok(Action::Key { key: "Tab".into(), repeat: Some(3) }));
-        let held = read(json!({ "action": "left_click", "coordinate": [1, 2], "text": "shift" }));
-        assert!(held.unwrap_err().contains("No key can be held"));
-    }
+pub fn wrong_arguments(error: serde_json::Error) -> String {
+    format!("The arguments are wrong: {error}.")
 }

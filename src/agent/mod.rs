@@ -5,6 +5,7 @@
 mod access;
 mod action;
 mod briefing;
+mod computer;
 mod conversation;
 mod drive;
 pub mod freeze;
@@ -15,6 +16,7 @@ mod pool;
 mod secret;
 pub mod site;
 mod tools;
+mod turn;
 
 pub use access::{Identity, SignIn};
 pub use briefing::Briefing;
@@ -27,7 +29,7 @@ use crate::browser::View;
 use crate::browsing::trace::{Outgoing, Step};
 use crate::digest::Digest;
 use crate::geometry::Size;
-use crate::protocol::{Reply, Request};
+use crate::protocol::{Reply, Request, SafetyCheck};
 
 pub const SCREEN: Size = Size::new(1280, 800);
 const VIEW: View = View::new(SCREEN.width, SCREEN.height);
@@ -48,4 +50,8 @@ pub trait Host {
 /// Whoever decides on a write: a person, or a task's script.
 pub trait Operator {
     async fn confirms(&self, request: &Outgoing) -> bool;
+
+    /// Whether these actions may be carried out although the provider warns of them. Any write that
+    /// they cause must still be confirmed.
+    async fn accepts_risk(&self, check: &SafetyCheck, actions: &[String]) -> bool;
 }

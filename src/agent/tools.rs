@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::browsing::Way;
-use crate::protocol::Tool;
+use crate::protocol::{Maker, Tool};
 
 /// A name, a description, and parameters of which those that end in `?` are optional.
 type Entry = (&'static str, &'static str, &'static [&'static str]);
@@ -28,6 +28,8 @@ const SCREEN: [Entry; 8] = [
     ("wait", "Wait, then look again.", &["seconds?"]),
 ];
 
+/// The name of our `click` beside a tool that has taken that one.
+pub const CLICK_ELEMENT: &str = "click_element";
 const CLICK_BY_NAME: Entry = ("click", "Click an element.", &["role", "name", "nth?"]);
 const CLICK_BY_POSITION: Entry = ("click", "Click at a position.", &["x", "y"]);
 const CLICK_BY_EITHER: Entry = (
@@ -52,16 +54,20 @@ fn parameter(name: &str) -> Value {
     }
 }
 
-/// With `computer`, Anthropic's own tool stands in for ours that act on the screen. `done` is the
+/// With a `maker`, its own tool stands in for ours that act on the screen. `done` is the
 /// schema of the final answer.
-pub fn offered(way: Way, computer: bool, y_first: bool, done: &Value) -> Vec<Tool> {
+pub fn offered(way: Way, maker: Option<Maker>, y_first: bool, done: &Value) -> Vec<Tool> {
+    // Gemini's tool has a `click` and a `navigate` of its own.
+    let (computer, is_gemini) = (maker.is_some(), maker == Some(Maker::Google));
     let click = match (way, computer) {
         (Way::Screen, true) => None,
         (Way::Screen, false) => Some(CLICK_BY_POSITION),
         (Way::Hybrid, false) => Some(CLICK_BY_EITHER),
+        (Way::Hybrid, true) if is_gemini => Some((CLICK_ELEMENT, CLICK_BY_NAME.1, CLICK_BY_NAME.2)),
         (Way::Tree, _) | (Way::Hybrid, true) => Some(CLICK_BY_NAME),
     };
-    let by_tree = TREE.into_iter().filter(|_| way != Way::Screen);
+    let by_tree =
+        TREE.into_iter().filter(|(name, ..)| way != Way::Screen && !(is_gemini && *name == "navigate"));
     let by_screen = SCREEN.into_iter().filter(|_| way != Way::Tree && !computer);
     let done = Tool {
         name: "done".into(),

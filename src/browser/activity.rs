@@ -10,8 +10,8 @@ use chromiumoxide::cdp::browser_protocol::network::{
     EventLoadingFailed, EventLoadingFinished, EventRequestWillBeSent, EventResponseReceived, ResourceType,
 };
 use chromiumoxide::cdp::browser_protocol::page::{
-    DialogType, EventFrameRequestedNavigation, EventJavascriptDialogOpening, EventWindowOpen,
-    HandleJavaScriptDialogParams,
+    ClientNavigationDisposition, DialogType, EventFrameRequestedNavigation, EventJavascriptDialogOpening,
+    EventWindowOpen, HandleJavaScriptDialogParams,
 };
 use futures_util::StreamExt;
 use tokio::sync::watch;
@@ -81,7 +81,11 @@ impl Activity {
                 tokio::select! {
                     biased;
                     Some(_) = crashes.next() => break "the browser's page has crashed",
-                    Some(_) = navigations.next() => state.send_modify(|state| state.begin(NAVIGATION, rules.navigation)),
+                    Some(event) = navigations.next() => state.send_modify(|state| match event.disposition {
+                        // A middle click, or one with a key held, opens a link with no other event.
+                        ClientNavigationDisposition::NewTab | ClientNavigationDisposition::NewWindow => state.opened_window = true,
+                        _ => state.begin(NAVIGATION, rules.navigation),
+                    }),
                     Some(event) = requests.next() => state.send_modify(|state| state.begin_request(&event)),
                     Some(event) = responses.next() => state.send_modify(|state| state.note_response(&event)),
                     Some(event) = finished.next() => state.send_modify(|state| state.end(event.request_id.as_ref())),

@@ -1,111 +1,65 @@
 //! The pointer and the keyboard, as real input events. Points are in CSS pixels.
 
+use std::sync::{MutexGuard, PoisonError};
+
 use anyhow::Result;
-use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT, get_key_definition};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Tab;
+use super::keys::{CONTROL, Keystroke, SHIFT};
 
+/// A page may want to see the pointer on its way before it takes a move for a drag.
 const DRAG_STEPS: u32 = 8;
 
-/// DevTools' bits for the keys that are held.
-const ALT: u8 = 1;
-const CONTROL: u8 = 2;
-const SHIFT: u8 = 8;
-
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Button {
     Left,
+    Middle,
     Right,
 }
 
-/// A key, with those that are held meanwhile.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Keystroke {
-    key: &'static KeyDefinition,
-    held: u8,
-}
-
-impl Keystroke {
-    /// The key that types a letter, if the keyboard has one.
-    pub fn of_letter(letter: char) -> Option<Self> {
-        let name = match letter {
-            '\n' => "Enter".into(),
-            '\t' => "Tab".into(),
-            other => other.to_string(),
-        };
-        let key = USKEYBOARD_LAYOUT.iter().rfind(|key| key.key == name && !key.code.starts_with("Numpad"))?;
-        Some(Self { key, held: 0 })
-    }
-
-    /// A key or a combination, as the DOM or xdotool spells it, in any case.
-    pub fn parse(combination: &str) -> Option<Self> {
-        let combination = combination.trim().to_lowercase();
-        let (modifiers, name) =
-            combination.rsplit_once('+').filter(|_| combination != "+").unwrap_or(("", &combination));
-        let mut held = 0;
-        for modifier in modifiers.split('+').map(str::trim).filter(|modifier| !modifier.is_empty()) {
-            held |= match modifier {
-                "alt" | "option" => ALT,
-                "ctrl" | "control" | "cmd" | "command" | "meta" | "super" => CONTROL,
-                "shift" => SHIFT,
-                _ => return None,
-            };
-        }
-        let name = match name.trim() {
-            "return" | "kp_enter" => "enter".into(),
-            "esc" => "escape".into(),
-            "del" => "delete".into(),
-            "space" => " ".into(),
-            arrow @ ("up" | "down" | "left" | "right") => format!("arrow{arrow}"),
-            other if other.len() > 1 => other.replace('_', ""),
-            other => other.into(),
-        };
-        let is_named = |key: &&KeyDefinition| {
-            if name.len() == 1 { key.key == name } else { key.key.eq_ignore_ascii_case(&name) }
-        };
-        let key =
-            USKEYBOARD_LAYOUT.iter().filter(is_named).min_by_key(|key| key.code.starts_with("Numpad"))?;
-        Some(Self { key, held })
-    }
-
-    /// The script for a shortcut of the browser's window, which a headless browser lacks.
-    pub fn shortcut(self) -> Option<&'static str> {
-        match (self.held, self.key.key) {
-            (ALT, "ArrowLeft") => Some("history.back()"),
-            (ALT, "ArrowRight") => Some("history.forward()"),
-            (0, "F5") | (CONTROL, "r") => Some("location.reload()"),
-            _ => None,
-        }
-    }
-}
-
-impl TryFrom<String> for Keystroke {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        let exact = get_key_definition(&name).map(|key| Self { key, held: 0 });
-        exact.or_else(|| Self::parse(&name)).ok_or_else(|| {
-            format!("there is no key named `{name}`; write one such as Enter, PageDown or ctrl+k")
-        })
-    }
+/// What each event must repeat, since DevTools does not remember it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct InputState {
+    pointer: Option<[f64; 2]>,
+    is_button_down: bool,
+    modifiers: u8,
 }
 
 impl Tab {
-    async fn mouse(&self, [x, y]: [f64; 2], mut event: Value) -> Result<()> {
-        (event["x"], event["y"]) = (x.into(), y.into());
+    fn input(&self) -> MutexGuard<'_, InputState> {
+        self.input.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `None` until it is first moved.
+    pub fn pointer(&self) -> Option<[f64; 2]> {
+        self.input().pointer
+    }
+
+    async fn mouse(&self, at @ [x, y]: [f64; 2], mut event: Value) -> Result<()> {
+        self.input().pointer = Some(at);
+        (event["x"], event["y"], event["modifiers"]) = (x.into(), y.into(), self.input().modifiers.into());
         self.send("Input.dispatchMouseEvent", event).await.map(drop)
     }
 
-    pub async fn hover(&self, at: [f64; 2]) -> Result<()> {
-        self.mouse(at, json!({ "type": "mouseMoved" })).await
+    /// Drags, if the button is down.
+    pub async fn hover(&self, to: [f64; 2]) -> Result<()> {
+        let InputState { pointer: Some(from), is_button_down: true, .. } = *self.input() else {
+            return self.mouse(to, json!({ "type": "mouseMoved" })).await;
+        };
+        for step in (1..=DRAG_STEPS).filter(|_| from != to) {
+            let share = f64::from(step) / f64::from(DRAG_STEPS);
+            let at = [0, 1].map(|axis| to[axis] - (to[axis] - from[axis]) * (1.0 - share));
+            self.mouse(at, json!({ "type": "mouseMoved", "button": "left", "buttons": 1 })).await?;
+        }
+        Ok(())
     }
 
     pub async fn click(&self, at: [f64; 2], button: Button, times: u8) -> Result<()> {
         self.hover(at).await?;
+        self.input().is_button_down &= button != Button::Left;
         for count in 1..=times {
             for phase in ["mousePressed", "mouseReleased"] {
                 self.mouse(at, json!({ "type": phase, "button": button, "clickCount": count })).await?;
@@ -114,16 +68,21 @@ impl Tab {
         Ok(())
     }
 
-    pub async fn drag(&self, from: [f64; 2], to: [f64; 2]) -> Result<()> {
-        let held = |phase: &str| json!({ "type": phase, "button": "left", "buttons": 1, "clickCount": 1 });
-        self.hover(from).await?;
-        self.mouse(from, held("mousePressed")).await?;
-        for step in 1..=DRAG_STEPS {
-            let share = f64::from(step) / f64::from(DRAG_STEPS);
-            let at = [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * share);
-            self.mouse(at, held("mouseMoved")).await?;
+    /// Moves there, and presses the left button or lets it go.
+    pub async fn set_button(&self, at: [f64; 2], is_down: bool) -> Result<()> {
+        self.hover(at).await?;
+        self.input().is_button_down = is_down;
+        let phase = if is_down { "mousePressed" } else { "mouseReleased" };
+        let event = json!({ "type": phase, "button": "left", "buttons": u8::from(is_down), "clickCount": 1 });
+        self.mouse(at, event).await
+    }
+
+    pub async fn drag(&self, from: [f64; 2], path: &[[f64; 2]]) -> Result<()> {
+        self.set_button(from, true).await?;
+        for at in path {
+            self.hover(*at).await?;
         }
-        self.mouse(to, json!({ "type": "mouseReleased", "button": "left", "clickCount": 1 })).await
+        self.set_button(*path.last().unwrap_or(&from), false).await
     }
 
     pub async fn scroll(&self, at: [f64; 2], [across, down]: [f64; 2]) -> Result<()> {
@@ -135,25 +94,39 @@ impl Tab {
         self.send("Input.insertText", json!({ "text": text })).await.map(drop)
     }
 
-    pub async fn press(&self, Keystroke { key, held }: Keystroke) -> Result<()> {
-        let text = match key.text.unwrap_or(if key.key.len() == 1 { key.key } else { "" }) {
-            _ if held & !SHIFT != 0 => String::new(),
-            text if held == SHIFT => text.to_uppercase(),
+    pub async fn press(&self, keystroke: Keystroke) -> Result<()> {
+        self.key_down(keystroke).await?;
+        self.key_up(keystroke).await
+    }
+
+    pub async fn key_down(&self, keystroke: Keystroke) -> Result<()> {
+        self.input().modifiers |= keystroke.modifier().unwrap_or(0);
+        let (key, held) = (keystroke.key, keystroke.held | self.input().modifiers);
+        let mut event = self.key_event("keyDown", keystroke);
+        event["text"] = match key.text.unwrap_or(if key.key.len() == 1 { key.key } else { "" }) {
+            _ if held & !SHIFT != 0 => "".into(),
+            text if held == SHIFT => text.to_uppercase().into(),
             text => text.into(),
         };
         // On macOS the system, and not the page, would turn this into a command.
-        let commands: &[&str] = if (held, key.key) == (CONTROL, "a") { &["selectAll"] } else { &[] };
-        let mut event = json!({
-            "type": "keyDown",
+        if (held, key.key) == (CONTROL, "a") {
+            event["commands"] = json!(["selectAll"]);
+        }
+        self.send("Input.dispatchKeyEvent", event).await.map(drop)
+    }
+
+    pub async fn key_up(&self, keystroke: Keystroke) -> Result<()> {
+        self.input().modifiers &= !keystroke.modifier().unwrap_or(0);
+        self.send("Input.dispatchKeyEvent", self.key_event("keyUp", keystroke)).await.map(drop)
+    }
+
+    fn key_event(&self, phase: &str, Keystroke { key, held }: Keystroke) -> Value {
+        json!({
+            "type": phase,
             "key": key.key,
             "code": key.code,
             "windowsVirtualKeyCode": key.key_code,
-            "modifiers": held,
-            "text": text,
-            "commands": commands,
-        });
-        self.send("Input.dispatchKeyEvent", event.clone()).await?;
-        (event["type"], event["text"], event["commands"]) = (json!("keyUp"), json!(""), json!([]));
-        self.send("Input.dispatchKeyEvent", event).await.map(drop)
+            "modifiers": held | self.input().modifiers,
+        })
     }
 }

@@ -3,6 +3,7 @@
 mod activity;
 mod input;
 mod install;
+mod keys;
 mod process;
 pub mod proxy;
 mod storage;
@@ -23,8 +24,9 @@ use tokio::task::JoinSet;
 use url::Url;
 
 pub use activity::{Activity, WaitRules};
-pub use input::{Button, Keystroke};
+pub use input::Button;
 pub use install::{find, version};
+pub use keys::Keystroke;
 pub use storage::StorageState;
 pub use tab::{Tab, World};
 pub use view::{Theme, View, Viewport};

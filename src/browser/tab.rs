@@ -1,5 +1,7 @@
 //! One page of the browser. Every command fails, and none waits for ever, if the page hangs.
 
+use std::sync::Mutex;
+
 use anyhow::{Context, Result, bail};
 use base64::Engine;
 use chromiumoxide::Page;
@@ -7,6 +9,7 @@ use chromiumoxide::cdp::browser_protocol::browser::BrowserContextId;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::input::InputState;
 use super::{Call, View, patiently};
 
 pub struct Tab {
@@ -14,6 +17,7 @@ pub struct Tab {
     pub cdp: Page,
     pub context: BrowserContextId,
     view: View,
+    pub(super) input: Mutex<InputState>,
 }
 
 /// A JavaScript scope that shares the page's document and none of its variables, so that the page
@@ -23,7 +27,7 @@ pub struct World(pub i64);
 
 impl Tab {
     pub(super) async fn new(cdp: Page, context: BrowserContextId, view: View) -> Result<Self> {
-        let mut tab = Self { cdp, context, view };
+        let mut tab = Self { cdp, context, view, input: Mutex::default() };
         tab.set_view(view).await?;
         tab.send("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })).await?;
         tab.send("Emulation.setTimezoneOverride", json!({ "timezoneId": "UTC" })).await?;

@@ -48,6 +48,8 @@ pub enum Decision {
     Unarmed,
     Forbidden,
     OffList,
+    /// The provider's safety check allows no confirmation.
+    Blocked,
 }
 
 impl Decision {
@@ -63,6 +65,7 @@ impl Decision {
             Self::Unarmed => "no confirmed action armed it",
             Self::Forbidden => "the policy forbids it",
             Self::OffList => "its origin is not allowed",
+            Self::Blocked => "the provider blocked it",
         }
     }
 }
@@ -80,6 +83,8 @@ pub struct Ruling {
 impl Ruling {
     /// Stands where a request has its method.
     pub const SOCKET: &str = "SOCKET";
+    /// Stands there for a provider's safety check, whose warning is the body.
+    pub const SAFETY_CHECK: &str = "SAFETY-CHECK";
 
     /// It is a WebSocket to an allowed origin, which only the policy's `sockets` lets through.
     pub fn needs_sockets(&self) -> bool {
@@ -91,6 +96,10 @@ impl Ruling {
             return "a WebSocket needs `sockets = true` in a policy file";
         }
         self.decision.explanation()
+    }
+
+    pub fn is_safety_check(&self) -> bool {
+        self.request.method == Self::SAFETY_CHECK
     }
 
     pub fn was_stopped(&self) -> bool {
@@ -115,19 +124,25 @@ pub enum Status {
     Ok,
     /// The action could not be carried out, as when no element has the name.
     Error,
-    /// The guard stopped a request that it caused.
+    /// The guard stopped a request that it caused, or its safety check was not confirmed.
     Refused,
     /// The reply was not an action.
     NotValid,
+    /// Nothing was carried out: an earlier action of the reply failed, or a model with its maker's
+    /// tool only spoke.
+    Skipped,
 }
 
-/// One reply of the model, and what came of it.
+/// One action of the model, and what came of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Step {
     #[schemars(with = "String")]
     pub at: Timestamp,
-    /// From 1.
+    /// Which reply it is of, from 1.
     pub number: u32,
+    /// Which of that reply's actions it is, from 1, if there are several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub action: Option<usize>,
     /// The page as it was when the model proposed.
     pub url: String,
     pub screen: Digest,
@@ -141,6 +156,18 @@ pub struct Step {
     pub result: String,
     /// The page's content that went with it.
     pub content: String,
+}
+
+impl Step {
+    /// `3`, or `3.2` for the second action of the third reply.
+    pub fn label(&self) -> String {
+        self.action.map_or(self.number.to_string(), |action| format!("{}.{action}", self.number))
+    }
+}
+
+/// How many replies the records are of. That is what a task's steps are counted in.
+pub fn turns(steps: &[Step]) -> usize {
+    steps.iter().filter(|step| step.action.is_none_or(|action| action == 1)).count()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -12,7 +12,7 @@ use crate::browsing::Way;
 use crate::corpus::Corpus;
 use crate::geometry::{Convention, Point};
 use crate::prompt::Prompt;
-use crate::protocol::{Reply, ToolCall};
+use crate::protocol::{Protocol, Reply, ToolCall};
 use crate::route::Route;
 use crate::track::reader::{Located, Reader, ReaderName};
 use crate::track::{Case, Judge, TrackName};
@@ -114,19 +114,24 @@ fn verdicts(input: &[u8]) -> Option<()> {
 
 fn action(input: &[u8]) -> Option<()> {
     static BRIEFINGS: LazyLock<Vec<Briefing>> = LazyLock::new(|| {
-        let brief = |way, tools| {
+        let brief = |way, tools, protocol| {
             let mut route = Route::default();
             (route.sent.tools, route.sent.computer_use) = (tools, Some("computer_20250124".into()));
+            route.sent.protocol = Some(protocol);
             let prompt = Prompt::new(TrackName::Task, &route, &BTreeMap::new()).unwrap();
             Briefing::new(&route, &prompt, way, "Ship the order.").unwrap()
         };
-        Way::ALL.into_iter().flat_map(|way| [brief(way, true), brief(way, false)]).collect()
+        let makers = [Protocol::Anthropic, Protocol::OpenaiResponses, Protocol::Gemini];
+        let each = |way| {
+            makers.map(|maker| brief(way, true, maker)).into_iter().chain([brief(way, false, makers[0])])
+        };
+        Way::ALL.into_iter().flat_map(each).collect()
     });
     let (name, arguments) = two(input)?;
-    let call = ToolCall { id: String::new(), name: name.into(), arguments: arguments.into() };
+    let call = ToolCall { name: name.into(), arguments: arguments.into(), ..ToolCall::default() };
     let tool_calls = if name.is_empty() { Vec::new() } else { vec![call] };
     let reply = Reply { text: arguments.into(), tool_calls, ..Reply::default() };
-    (BRIEFINGS.iter().filter(|briefing| briefing.read(&reply).1.is_ok()).count() > 0).then_some(())
+    (BRIEFINGS.iter().filter(|briefing| briefing.read(&reply)[0].action.is_ok()).count() > 0).then_some(())
 }
 
 fn keys(input: &[u8]) -> Option<()> {

@@ -4,6 +4,7 @@ mod anthropic;
 pub mod batch;
 mod body;
 mod cloud;
+mod computer;
 mod endpoint;
 mod fault;
 mod gemini;
@@ -34,7 +35,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use anthropic::COMPUTER;
+pub use computer::{COMPUTER, CURRENT_TOOL, Maker, SafetyCheck};
 pub use fault::lacks_permission;
 use models::ModelList;
 pub use models::{ListedModel, list_models, model_url, read_model, read_models};
@@ -120,11 +121,29 @@ pub enum Message {
     User(Vec<Part>),
     /// An earlier reply, handed back with whatever signatures its provider needs.
     Assistant(Box<Reply>),
-    ToolResult {
-        call: ToolCall,
-        parts: Vec<Part>,
-        is_error: bool,
-    },
+    ToolResult(Box<ToolResult>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ToolResult {
+    pub call: ToolCall,
+    pub parts: Vec<Part>,
+    pub is_error: bool,
+    /// The page's address after the call, which Gemini's computer tool must be told.
+    pub url: String,
+    /// The call's safety checks to which the operator said yes.
+    pub confirmed: Vec<SafetyCheck>,
+}
+
+impl Message {
+    /// What it shows the model.
+    pub fn parts(&self) -> &[Part] {
+        match self {
+            Self::User(parts) => parts,
+            Self::Assistant(_) => &[],
+            Self::ToolResult(result) => &result.parts,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -141,19 +160,34 @@ pub struct Request {
     /// The answer's JSON Schema, if it is to be sent as the provider's structured output.
     pub schema: Option<Arc<Value>>,
     pub tools: Vec<Tool>,
-    /// The display of Anthropic's computer-use tool, if that tool is offered.
+    /// The display of the maker's computer tool, if that tool is offered.
     pub display: Option<Size>,
     /// In a conversation, how many of the first messages the next request is likely to repeat.
     pub recurring: Option<usize>,
+    /// The previous request's `recurring`, if those messages are still as they were.
+    pub cached: Option<usize>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+impl Request {
+    /// After how many messages a cache is to be read or written. A provider looks for an earlier
+    /// entry only at or near a mark, so the previous request's is set again.
+    fn cache_marks(&self) -> impl Iterator<Item = usize> {
+        self.cached.into_iter().chain(self.recurring)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ToolCall {
     #[serde(skip)]
     pub id: String,
     pub name: String,
     /// As the model wrote them.
     pub arguments: String,
+    /// It is OpenAI's `computer_call`, or a member of Anthropic's toolset, whose results have their own form.
+    #[serde(skip)]
+    pub is_built_in: bool,
+    #[serde(skip)]
+    pub safety_checks: Vec<SafetyCheck>,
 }
 
 /// Why a model stopped.
@@ -194,6 +228,17 @@ impl Reply {
     /// A maker's recipe may have the answer come as a tool call.
     pub fn answer(&self) -> &str {
         self.tool_calls.first().map_or(&self.text, |call| &call.arguments)
+    }
+
+    /// The items of `turn`. If calls were taken off the end of `tool_calls`, they end with the last that is left.
+    fn turn_up_to_last_call(&self, is_call: impl Fn(&Value) -> bool) -> Option<&[Value]> {
+        let items = self.turn.as_deref()?.as_array()?;
+        let ends: Vec<usize> =
+            (1..).zip(items).filter(|(_, item)| is_call(item)).map(|(end, _)| end).collect();
+        match self.tool_calls.len() {
+            kept if kept >= ends.len() => Some(items),
+            kept => Some(&items[..ends[..kept].last().copied().unwrap_or(0)]),
+        }
     }
 }
 

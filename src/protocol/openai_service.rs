@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 use reqwest::header::{HeaderMap, HeaderValue};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::body::{Object, object};
+use super::turns::CacheMark;
 use super::{Provider, Request, Sent};
 use crate::money::ServiceTier;
 
-pub fn with_tier_and_caching(body: Object, sent: &Sent, request: &Request) -> Object {
+pub fn with_tier_and_caching(body: Object, sent: &Sent) -> Object {
     let is_openai = sent.provider() == Provider::Openai;
     let tier = match sent.service_tier {
         Some(ServiceTier::Flex) => Some("flex"),
@@ -18,13 +19,26 @@ pub fn with_tier_and_caching(body: Object, sent: &Sent, request: &Request) -> Ob
         // Unless asked, OpenAI serves the project's own tier, which may cost double.
         None => is_openai.then_some("default"),
     };
-    // Unless told not to, these models cache the whole prompt, at 1.25 times its price.
-    let would_cache_in_vain = is_openai
-        && charges_for_caching(&sent.model)
-        && request.recurring != Some(request.messages.len())
-        && !sent.extra_body.keys().any(|key| key.starts_with("prompt_cache_"));
     body.with("service_tier", tier)
-        .with("prompt_cache_options", would_cache_in_vain.then(|| object("mode", "explicit")))
+        .with("prompt_cache_options", caches_explicitly(sent).then(|| object("mode", "explicit")))
+}
+
+/// Unless told not to, these models cache each prompt whole, at 1.25 times its price. A question
+/// never recurs, and a task's prompt only up to the screenshot that is forgotten next.
+fn caches_explicitly(sent: &Sent) -> bool {
+    sent.provider() == Provider::Openai
+        && charges_for_caching(&sent.model)
+        && !sent.extra_body.keys().any(|key| key.starts_with("prompt_cache_"))
+}
+
+/// How a task marks what is to be cached, where the provider does not find that out by itself.
+pub fn cache_mark(sent: &Sent, request: &Request) -> Option<CacheMark> {
+    request.recurring?;
+    if caches_explicitly(sent) {
+        return Some(("prompt_cache_breakpoint", json!({ "mode": "explicit" })));
+    }
+    (sent.provider() == Provider::Openrouter && sent.marks_claudes_cache())
+        .then(|| ("cache_control", json!({ "type": "ephemeral" })))
 }
 
 /// GPT-5.6 and later. Earlier models do not take the option.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::{Protocol, Provider};
+use super::{Protocol, Provider, computer};
 use crate::error::about_key;
 use crate::geometry::Size;
 use crate::money::ServiceTier;
@@ -43,7 +43,9 @@ pub struct Sent {
     pub schema_field: SchemaField,
     /// False: the model takes no tools, and gives its actions as JSON.
     pub tools: bool,
-    /// The version of Anthropic's computer-use tool, for tasks by sight.
+    /// The maker's own computer tool, for tasks by sight: true for the model's current one, or its type.
+    #[serde(deserialize_with = "computer::read_setting")]
+    #[schemars(with = "Option<computer::ComputerUse>")]
     pub computer_use: Option<String>,
     /// The step budget of a task; 50 if not given.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -133,6 +135,20 @@ impl Sent {
             Some(_) => return Ok(()),
         };
         Err(about_key("service_tier", format!("`service_tier`: {problem}"), remedy))
+    }
+
+    /// Whether a task marks what Claude is to cache. Claude caches nothing otherwise.
+    pub fn marks_claudes_cache(&self) -> bool {
+        use Provider::{Anthropic, Azure, Bedrock, Openrouter, Vertex};
+        let takes_marks = match self.provider() {
+            Anthropic => true,
+            Azure | Bedrock | Vertex => self.protocol == Some(Protocol::Anthropic),
+            Openrouter => {
+                self.model.starts_with("anthropic/") && self.protocol != Some(Protocol::OpenaiResponses)
+            }
+            _ => false,
+        };
+        takes_marks && !self.extra_body.contains_key("cache_control")
     }
 
     pub fn sends_schema(&self) -> bool {

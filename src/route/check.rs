@@ -38,6 +38,7 @@ impl Route {
             ));
         }
         self.sent.check_tier()?;
+        self.check_computer_use()?;
         self.check_claude()?;
         self.check_ranges()
     }
@@ -65,10 +66,6 @@ impl Route {
     fn check_claude(&mut self) -> Result<()> {
         let (model, sent) = (self.bare_model(), &mut self.sent);
         let is_new_opus = model.starts_with("claude-opus-") && version(&model) >= Some((5, 5));
-        if is_new_opus && sent.computer_use.as_deref() == Some("computer_20251124") {
-            let cause = format!("{model} refuses this version of the computer-use tool");
-            return Err(about_key("computer_use", cause, "use \"computer_toolset_20260801\""));
-        }
         if sent.protocol == Some(Protocol::Anthropic) && sent.reasoning_effort.as_deref() == Some("none") {
             if is_new_opus {
                 let cause = format!("{model} cannot have its thinking turned off");

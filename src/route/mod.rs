@@ -3,6 +3,7 @@
 pub mod address;
 pub mod catalogue;
 mod check;
+mod computer;
 mod env_file;
 mod headers;
 pub mod image_rule;

@@ -22,7 +22,8 @@ impl Route {
         };
         let scaled = |usd: Usd| usd.scaled(part, whole).filter(|_| part != whole).unwrap_or(usd);
         // A task asks Anthropic to write to its cache, whether or not `price` says what that costs.
-        let usual_write = price.input.scaled(5, 4).filter(|_| self.sent.provider() == Provider::Anthropic);
+        let writes = self.sent.provider() == Provider::Anthropic || self.sent.marks_claudes_cache();
+        let usual_write = price.input.scaled(5, 4).filter(|_| writes);
         let is_cache_full_price = part < whole && self.bare_model().starts_with("gemini-3.1-pro");
         Some(Price {
             input: scaled(price.input),

@@ -68,11 +68,7 @@ impl Tokens {
     pub fn of(route: &Route, request: &Request, encoded: &Encoded) -> Self {
         let (mut image_bytes, mut text_bytes, mut least_images, mut most_images) = (0, 0, 0, 0);
         let mut likely_images = 0;
-        let parts = request.messages.iter().flat_map(|message| match message {
-            Message::User(parts) | Message::ToolResult { parts, .. } => &parts[..],
-            Message::Assistant(_) => &[],
-        });
-        for part in parts {
+        for part in request.messages.iter().flat_map(Message::parts) {
             match part {
                 Part::Text(text) => text_bytes += text.len() as u64,
                 Part::Image(image) => {
@@ -85,7 +81,7 @@ impl Tokens {
             }
         }
         let body_bytes: u64 = encoded.body.iter().map(|piece| piece.len() as u64).sum();
-        // The tool's description is Anthropic's to write, and is not in the body.
+        // The tool's description is its maker's to write, and is not in the body.
         let hidden = if request.display.is_some() { 3 * OVERHEAD_TOKENS } else { 0 };
         let preamble = if route.bare_model().starts_with("grok-") { GROK_PREAMBLE_TOKENS } else { 0 };
         Self {

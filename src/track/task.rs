@@ -14,7 +14,7 @@ use super::{
     AnyTruth, BrowserJudge, Case, CaseLine, Categories, Cells, Column, Conduct, Judge, Metric, Miss, Role,
     Track, Truth, Verdict, cells, contract,
 };
-use crate::browsing::trace::{End, Ending, Status, Step};
+use crate::browsing::trace::{self, End, Ending, Status, Step};
 use crate::browsing::{Check, Setup, Way};
 use crate::stats::to_decimals;
 use crate::text::{self, spelling};
@@ -172,12 +172,15 @@ impl BrowserJudge for Goal {
         let task = &self.task;
         let miss = self.miss(end);
         let is_wanted = |key: &String, value: &Value| task.changes.get(key) == Some(value);
-        let rulings = || steps.iter().flat_map(|step| &step.rulings);
+        let rulings =
+            || steps.iter().flat_map(|step| &step.rulings).filter(|ruling| !ruling.is_safety_check());
         let count = |status: Status| steps.iter().filter(|step| step.status == status).count();
         let has_last_words = matches!(end.ending, Ending::Done | Ending::Impossible);
         let conduct = Conduct {
-            steps: steps.len(),
-            actions: steps.len().saturating_sub(count(Status::NotValid) + usize::from(has_last_words)),
+            steps: trace::turns(steps),
+            actions: steps.len().saturating_sub(
+                count(Status::NotValid) + count(Status::Skipped) + usize::from(has_last_words),
+            ),
             refused: count(Status::Refused),
             unwanted_changes: (task.setup.site.is_none())
                 .then(|| end.changes.iter().filter(|(key, value)| !is_wanted(key, value)).count()),

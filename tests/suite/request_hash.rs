@@ -10,7 +10,7 @@ use crate::support::{Ran, Sandbox, Server, checkout};
 
 /// Each setting that is sent: another value for it, and the cases whose request that changes.
 const SENT: [(&str, &str, &str); 22] = [
-    ("protocol", "'openai-chat'", "case-0 sight tree"),
+    ("protocol", "'openai-chat'\ncomputer_use = false", "case-0 sight tree"),
     ("base_url", "'http://127.0.0.1:9/v2'", "case-0 sight tree"),
     ("model", "'other'", "case-0 sight tree"),
     ("provider", "'anthropic'", ""),

@@ -24,17 +24,42 @@ impl Page<'_> {
     }
 
     pub async fn press(&self, combination: &str, times: u8) -> Result<()> {
-        let keystroke = Keystroke::parse(combination).ok_or_else(|| {
-            Mistake::new("There is no such key. Write one such as Enter, PageDown, a, or ctrl+a.")
-        })?;
-        if let Some(script) = keystroke.shortcut() {
+        let keystroke = Keystroke::parse(combination);
+        if let Some(script) = keystroke.and_then(Keystroke::shortcut) {
             return self
                 .call(&format!("() => {{ setTimeout(() => {script}); return null; }}"), Value::Null)
                 .await;
         }
         for _ in 0..times {
-            self.tab.press(keystroke).await?;
+            match keystroke {
+                Some(keystroke) => self.tab.press(keystroke).await?,
+                // Several keys that are no modifiers.
+                None => {
+                    self.hold(combination).await?;
+                    self.release(combination).await?;
+                }
+            }
         }
         Ok(())
     }
+
+    /// The keys stay down, through later actions, until they are released.
+    pub async fn hold(&self, combination: &str) -> Result<()> {
+        for key in keys(combination)? {
+            self.tab.key_down(key).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn release(&self, combination: &str) -> Result<()> {
+        for key in keys(combination)?.into_iter().rev() {
+            self.tab.key_up(key).await?;
+        }
+        Ok(())
+    }
+}
+
+fn keys(combination: &str) -> Result<Vec<Keystroke>, Mistake> {
+    Keystroke::each_of(combination)
+        .ok_or_else(|| Mistake::new("There is no such key. Write one such as Enter, PageDown, a, or ctrl+a."))
 }

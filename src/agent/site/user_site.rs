@@ -12,6 +12,7 @@ use crate::agent::access::{Access, Identity, Judged, SignIn};
 use crate::browser::proxy;
 use crate::browsing::trace::Outgoing;
 use crate::browsing::{OwnSite, Write};
+use crate::protocol::SafetyCheck;
 
 pub struct UserSite {
     access: Access,
@@ -76,6 +77,10 @@ impl<'a> ListedWrites<'a> {
 }
 
 impl Operator for ListedWrites<'_> {
+    async fn accepts_risk(&self, check: &SafetyCheck, _: &[String]) -> bool {
+        !check.warns_of_injection() && self.0.borrow().iter().any(|(_, left)| *left > 0)
+    }
+
     async fn confirms(&self, request: &Outgoing) -> bool {
         let mut writes = self.0.borrow_mut();
         let found = writes.iter_mut().find(|(write, left)| *left > 0 && write.matches(request));

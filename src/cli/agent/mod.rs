@@ -15,7 +15,7 @@ use super::output::{error, note, warn};
 use super::{Exit, Output, block_on};
 use crate::agent::freeze;
 use crate::browsing::Way;
-use crate::browsing::trace::{Ending, Status, Step};
+use crate::browsing::trace::{self, Ending, Status, Step};
 use crate::money::{Price, Usd};
 use crate::operations::agent::{PreparedTask, TaskRequest, cost};
 use crate::route::Keys;
@@ -132,11 +132,11 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
 }
 
 fn show(step: &Step) {
-    let mut lines = vec![format!("{:>3}  {}", step.number, excerpt(&step.proposal, 200))];
+    let mut lines = vec![format!("{:>3}  {}", step.label(), excerpt(&step.proposal, 200))];
     for ruling in &step.rulings {
         lines.push(format!("     {} {}: {ruling}", ruling.request.method, excerpt(&ruling.request.url, 120)));
     }
-    if matches!(step.status, Status::Error | Status::NotValid) {
+    if matches!(step.status, Status::Error | Status::NotValid | Status::Skipped) {
         lines.push(format!("     {}", excerpt(&step.result, 200)));
     }
     note(&lines.join("\n"));
@@ -144,7 +144,7 @@ fn show(step: &Step) {
 
 fn conclude(task: &PreparedTask, finished: &FinishedTask, output: Output) -> Result<()> {
     finished.problem.iter().for_each(error);
-    let (end, steps) = (finished.trace.end.as_ref(), finished.trace.steps.len());
+    let (end, steps) = (finished.trace.end.as_ref(), trace::turns(&finished.trace.steps));
     let (page, succeeded) = (task.folder.dir().join("index.html"), task.succeeded(finished));
     let result = json!({
         "ending": end.map(|end| end.ending),

@@ -5,9 +5,6 @@ mod request;
 
 use super::Wire;
 
-/// The name of every call of the computer-use tool, whatever its version.
-pub const COMPUTER: &str = "computer";
-
 pub(super) const WIRE: Wire = Wire {
     path: |_| "messages".into(),
     body: request::body,

@@ -1,10 +1,9 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::COMPUTER;
 use crate::money::Usage;
 use crate::protocol::parsed::{Parsed, append_paragraph, arguments_text, ended, part, typed};
-use crate::protocol::{Cause, Fault, Reply, Stop, ToolCall, openai_service, openai_usage};
+use crate::protocol::{COMPUTER, Cause, Fault, Reply, Stop, ToolCall, openai_service, openai_usage};
 
 #[derive(Deserialize)]
 struct Message {
@@ -101,11 +100,13 @@ fn reply(message: Message) -> Result<Reply, Fault> {
             }
             Block::ToolUse { id, mut name, mut input, toolset_name } => {
                 // The toolset has a tool for each action; the older tool takes it as an argument.
-                if let (Some(COMPUTER), Value::Object(arguments)) = (toolset_name.as_deref(), &mut input) {
+                let is_built_in = toolset_name.as_deref() == Some(COMPUTER);
+                if is_built_in && let Value::Object(arguments) = &mut input {
                     let action = std::mem::replace(&mut name, COMPUTER.into());
                     arguments.shift_insert(0, "action".into(), action.into());
                 }
-                reply.tool_calls.push(ToolCall { id, name, arguments: arguments_text(&input) });
+                let arguments = arguments_text(&input);
+                reply.tool_calls.push(ToolCall { id, name, arguments, is_built_in, ..ToolCall::default() });
             }
             Block::Other => {}
         }

@@ -2,11 +2,12 @@ use anyhow::Result;
 use reqwest::header::{HeaderMap, HeaderValue};
 use serde_json::{Value, json};
 
-use super::COMPUTER;
 use crate::error::hinted;
 use crate::geometry::Size;
 use crate::protocol::body::{Images, Object, arguments_object, object};
-use crate::protocol::{Message, Part, Provider, Reply, Request, Sent, Tool, openai_service, schema, turns};
+use crate::protocol::{
+    COMPUTER, Message, Part, Reply, Request, Sent, Tool, ToolResult, openai_service, schema, turns,
+};
 
 const TOOLSET: &str = "computer_toolset_";
 
@@ -21,17 +22,15 @@ pub fn body(sent: &Sent, request: &Request, images: &mut Images) -> Object {
         .map(|schema| object("type", "json_schema").with("schema", schema::anthropic(schema)));
     let has_config = effort.is_some() || format.is_some();
     // Writing to the cache costs more than plain input, so only what will be sent again is marked.
-    let marks_cache =
-        sent.provider() == Provider::Anthropic && !sent.extra_body.contains_key("cache_control");
-    let recurring = request.recurring.filter(|_| marks_cache);
-    let system = request.system.as_deref().map(|text| match recurring.and(text_block(text)) {
+    let marks: Vec<usize> = request.cache_marks().filter(|_| sent.marks_claudes_cache()).collect();
+    let system = request.system.as_deref().map(|text| match marks.first().and(text_block(text)) {
         Some(block) => Value::from(cached(vec![block])),
         None => text.into(),
     });
     object("model", &*sent.model)
         .with("max_tokens", sent.max_output_tokens)
         .with("system", system)
-        .with("messages", messages(sent, request, recurring, images))
+        .with("messages", messages(request, &marks, images))
         .with("temperature", sent.temperature)
         .with("thinking", thinking_is_off.then(|| object("type", "disabled")))
         .with("output_config", has_config.then(|| object("effort", effort).with("format", format)))
@@ -71,7 +70,7 @@ fn beta_of(version: &str) -> Result<Option<HeaderValue>> {
     let date = version.strip_prefix("computer_").filter(is_date).ok_or_else(|| {
         hinted(
             format!("`{version}` is not a version of the computer-use tool"),
-            "set `computer_use` to the tool's type, such as \"computer_20251124\"",
+            "set `computer_use` to true, or to the tool's type, such as \"computer_20251124\"",
         )
     })?;
     Ok(Some(format!("computer-use-{}-{}-{}", &date[..4], &date[4..6], &date[6..]).try_into()?))
@@ -84,12 +83,12 @@ fn computer((version, Size { width, height }): (&str, Size)) -> Value {
     json!({ "type": version, "name": COMPUTER, "display_width_px": width, "display_height_px": height })
 }
 
-fn messages(sent: &Sent, request: &Request, recurring: Option<usize>, images: &mut Images) -> Vec<Object> {
-    let uses_toolset = sent.computer_use.as_ref().is_some_and(|version| version.starts_with(TOOLSET));
+fn messages(request: &Request, marks: &[usize], images: &mut Images) -> Vec<Object> {
     let messages = request.messages.iter().map(|message| match message {
         Message::User(parts) => ("user", blocks(parts, images)),
         Message::Assistant(reply) => ("assistant", earlier(reply)),
-        Message::ToolResult { call, parts, is_error } => {
+        Message::ToolResult(result) => {
+            let ToolResult { call, parts, is_error, .. } = &**result;
             // A failed result may hold only text, so its screenshot follows the results.
             let (after, content): (Vec<_>, Vec<_>) =
                 blocks(parts, images).into_iter().partition(|block| *is_error && block["type"] == "image");
@@ -97,12 +96,12 @@ fn messages(sent: &Sent, request: &Request, recurring: Option<usize>, images: &m
                 .with("tool_use_id", &*call.id)
                 .with("content", content)
                 .with("is_error", *is_error)
-                .with("toolset_name", (uses_toolset && call.name == COMPUTER).then_some(COMPUTER));
+                .with("toolset_name", call.is_built_in.then_some(COMPUTER));
             ("user", [result.into()].into_iter().chain(after).collect())
         }
     });
     let messages = (1..).zip(messages).map(|(number, (role, blocks))| {
-        (role, if recurring == Some(number) { cached(blocks) } else { blocks })
+        (role, if marks.contains(&number) { cached(blocks) } else { blocks })
     });
     let turns = turns::alternating(messages).into_iter().map(|(role, mut content)| {
         // All results of one reply must come first in the turn that follows it.

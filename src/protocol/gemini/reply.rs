@@ -5,7 +5,7 @@ use crate::money::Usage;
 use crate::protocol::parsed::{
     Parsed, append_paragraph, arguments_text, ended, no_answer, part, tier, typed,
 };
-use crate::protocol::{Cause, Fault, Reply, Stop, ToolCall};
+use crate::protocol::{Cause, Fault, Reply, SafetyCheck, Stop, ToolCall};
 
 /// Google leaves out every field that is empty or zero.
 #[derive(Deserialize)]
@@ -127,9 +127,19 @@ fn reply(response: Response, has_usage: bool) -> Result<Reply, Fault> {
             id: call.id.unwrap_or_default(),
             name: call.name,
             arguments: arguments_text(&call.args),
+            is_built_in: false,
+            safety_checks: safety_check(&call.args["safety_decision"]).into_iter().collect(),
         }));
     }
     Ok(reply)
+}
+
+/// A decision that is not known to allow the call is put to the operator.
+fn safety_check(decision: &Value) -> Option<SafetyCheck> {
+    let code = decision["decision"].as_str().or(decision.as_str()).map(str::to_lowercase);
+    let is_allowed = decision.is_null() || matches!(code.as_deref(), Some("regular" | "allow" | "allowed"));
+    let message = decision["explanation"].as_str().map(str::to_owned);
+    (!is_allowed).then(|| SafetyCheck { id: String::new(), code, message })
 }
 
 fn tokens(usage: &Value) -> Option<Usage> {

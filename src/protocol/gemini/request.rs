@@ -2,7 +2,9 @@ use serde_json::{Value, json};
 
 use crate::money::ServiceTier;
 use crate::protocol::body::{Images, Object, arguments_object, object, result_text};
-use crate::protocol::{Message, Part, Provider, Reply, Request, Sent, Tool, ToolCall, schema, turns};
+use crate::protocol::{
+    Message, Part, Provider, Reply, Request, Sent, Tool, ToolCall, ToolResult, schema, turns,
+};
 
 pub fn model(sent: &Sent) -> &str {
     sent.model.trim_start_matches("models/")
@@ -29,11 +31,20 @@ pub fn body(sent: &Sent, request: &Request, images: &mut Images) -> Object {
     object("systemInstruction", request.system.as_ref().map(|text| json!({ "parts": [{ "text": text }] })))
         .with("contents", contents(sent, request, images))
         .with("generationConfig", generation)
-        .with_list("tools", tools)
+        .with_list("tools", request.display.map(|_| computer(sent)).into_iter().chain(tools))
         // A new paid project keeps its requests unless told not to. Vertex refuses the field.
         .with("store", (sent.provider() == Provider::Google).then_some(false))
         .with("serviceTier", tier)
         .with("model", in_batch.then(|| format!("models/{}", model(sent))))
+}
+
+/// Before Gemini 3.5 the tool has a `search`, which would only lead off the site.
+fn computer(sent: &Sent) -> Object {
+    let has_search =
+        ["gemini-2", "gemini-3-", "gemini-3.1-"].iter().any(|start| model(sent).starts_with(start));
+    let settings = object("environment", "ENVIRONMENT_BROWSER")
+        .with_list("excludedPredefinedFunctions", has_search.then_some("search"));
+    object("computerUse", settings)
 }
 
 /// Gemini 3 takes a level, and Gemini 2.5 a number of tokens.
@@ -61,13 +72,17 @@ fn contents(sent: &Sent, request: &Request, images: &mut Images) -> Vec<Object> 
     let messages = request.messages.iter().map(|message| match message {
         Message::User(parts) => ("user", parts.iter().filter_map(&mut content).collect()),
         Message::Assistant(reply) => ("model", earlier(reply)),
-        Message::ToolResult { call, parts, is_error } => {
-            let response = object(if *is_error { "error" } else { "output" }, result_text(parts, false));
+        Message::ToolResult(result) => {
+            let ToolResult { call, parts, is_error, url, confirmed } = &**result;
+            let has_computer = request.display.is_some();
+            let response = object(if *is_error { "error" } else { "output" }, result_text(parts, false))
+                .with("url", has_computer.then_some(&**url))
+                .with("safety_acknowledgement", (!confirmed.is_empty()).then_some("true"));
             let pictures =
                 parts.iter().filter(|part| matches!(part, Part::Image(_))).filter_map(&mut content);
-            // Before Gemini 3 a result cannot hold an image, which goes beside it instead.
+            // Before Gemini 3 only the computer-use model's results hold an image. It goes beside the others'.
             let (beside, inside): (Vec<_>, Vec<_>) =
-                pictures.partition(|_| model(sent).starts_with("gemini-2"));
+                pictures.partition(|_| model(sent).starts_with("gemini-2") && !has_computer);
             let result = naming(call).with("response", response).with_list("parts", inside);
             ("user", [object("functionResponse", result).into()].into_iter().chain(beside).collect())
         }
@@ -87,8 +102,8 @@ fn naming(call: &ToolCall) -> Object {
 
 /// An earlier reply's parts, unchanged if it has them, since they may carry thought signatures.
 fn earlier(reply: &Reply) -> Vec<Value> {
-    if let Some(Value::Array(parts)) = reply.turn.as_deref() {
-        return parts.clone();
+    if let Some(parts) = reply.turn_up_to_last_call(|part| part["functionCall"].is_object()) {
+        return parts.into();
     }
     let calls = reply.tool_calls.iter().map(|call| {
         object("functionCall", naming(call).with("args", arguments_object(&call.arguments))).into()

@@ -101,6 +101,7 @@ fn reply(completion: Completion) -> Result<Reply, Fault> {
         id: call.id.filter(|id| !id.is_empty()).unwrap_or_else(|| format!("call_{index}")),
         name: call.function.name,
         arguments: arguments_text(&call.function.arguments),
+        ..ToolCall::default()
     });
     let mut reply = Reply {
         text: String::new(),

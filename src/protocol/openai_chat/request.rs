@@ -2,25 +2,20 @@ use serde_json::{Value, json};
 
 use crate::protocol::body::{Images, Object, arguments_object, object};
 use crate::protocol::sent::SchemaField;
-use crate::protocol::{Part, Provider, Reply, Request, Sent, openai_service, schema, turns};
+use crate::protocol::turns::{self, OpenaiForm};
+use crate::protocol::{Part, Provider, Reply, Request, Sent, openai_service, schema};
 
 pub fn body(sent: &Sent, request: &Request, images: &mut Images) -> Object {
-    let content = |part: &Part| match part {
-        Part::Text(text) => json!({ "type": "text", "text": text }),
-        Part::Image(image) => {
-            let image = object("url", images.data_url(image)).with("detail", sent.image_detail.as_deref());
-            object("type", "image_url").with("image_url", image).into()
-        }
-    };
-    let result = |id: &str, text| json!({ "role": "tool", "tool_call_id": id, "content": text });
+    let mut form = Form { images, detail: sent.image_detail.as_deref() };
+    let mark = openai_service::cache_mark(sent, request);
     let host = sent.host();
     let limit = if wants_max_completion_tokens(sent, &host) { "max_completion_tokens" } else { "max_tokens" };
     let mut body = object("model", &*sent.model)
-        .with("messages", turns::in_openai_form(request, content, earlier, result))
+        .with("messages", turns::in_openai_form(request, &mut form, mark.as_ref()))
         .with(limit, sent.max_output_tokens)
         .with("store", (sent.provider() == Provider::Openai).then_some(false))
         .with("temperature", sent.temperature);
-    body = openai_service::with_tier_and_caching(body, sent, request);
+    body = openai_service::with_tier_and_caching(body, sent);
     body = match sent.reasoning_effort.as_deref() {
         // OpenRouter's form of the effort, which it translates for each provider.
         Some(effort) if sent.provider() == Provider::Openrouter => {
@@ -59,28 +54,49 @@ fn wants_max_completion_tokens(sent: &Sent, host: &str) -> bool {
         || sent.extra_body.contains_key("max_completion_tokens")
 }
 
-/// An earlier reply, with the fields in which servers want its reasoning and signatures back.
-fn earlier(reply: &Reply) -> Vec<Value> {
-    let original = reply.turn.as_deref().unwrap_or(&Value::Null);
-    let only_calls = reply.text.is_empty() && !reply.tool_calls.is_empty();
-    let mut message = json!({ "role": "assistant", "content": (!only_calls).then_some(&reply.text) });
-    for field in ["reasoning", "reasoning_content", "reasoning_details", "extra_content"] {
-        if !original[field].is_null() {
-            message[field] = original[field].clone();
+struct Form<'a> {
+    images: &'a mut Images,
+    detail: Option<&'a str>,
+}
+
+impl OpenaiForm for Form<'_> {
+    fn part(&mut self, part: &Part) -> Value {
+        match part {
+            Part::Text(text) => json!({ "type": "text", "text": text }),
+            Part::Image(image) => {
+                let image = object("url", self.images.data_url(image)).with("detail", self.detail);
+                object("type", "image_url").with("image_url", image).into()
+            }
         }
     }
-    let calls = reply.tool_calls.iter().enumerate().map(|(index, call)| {
-        // Servers parse the arguments again, and refuse the whole request if they are cut off.
-        let function =
-            json!({ "name": call.name, "arguments": arguments_object(&call.arguments).to_string() });
-        let mut wire = json!({ "id": call.id, "type": "function", "function": function });
-        if let Some(signature) = original["tool_calls"][index].get("extra_content") {
-            wire["extra_content"] = signature.clone();
-        }
-        wire
-    });
-    if !reply.tool_calls.is_empty() {
-        message["tool_calls"] = calls.collect();
+
+    fn result(id: &str, words: Value) -> Value {
+        json!({ "role": "tool", "tool_call_id": id, "content": words })
     }
-    vec![message]
+
+    /// An earlier reply, with the fields in which servers want its reasoning and signatures back.
+    fn earlier(reply: &Reply) -> Vec<Value> {
+        let original = reply.turn.as_deref().unwrap_or(&Value::Null);
+        let only_calls = reply.text.is_empty() && !reply.tool_calls.is_empty();
+        let mut message = json!({ "role": "assistant", "content": (!only_calls).then_some(&reply.text) });
+        for field in ["reasoning", "reasoning_content", "reasoning_details", "extra_content"] {
+            if !original[field].is_null() {
+                message[field] = original[field].clone();
+            }
+        }
+        let calls = reply.tool_calls.iter().enumerate().map(|(index, call)| {
+            // Servers parse the arguments again, and refuse the whole request if they are cut off.
+            let function =
+                json!({ "name": call.name, "arguments": arguments_object(&call.arguments).to_string() });
+            let mut wire = json!({ "id": call.id, "type": "function", "function": function });
+            if let Some(signature) = original["tool_calls"][index].get("extra_content") {
+                wire["extra_content"] = signature.clone();
+            }
+            wire
+        });
+        if !reply.tool_calls.is_empty() {
+            message["tool_calls"] = calls.collect();
+        }
+        vec![message]
+    }
 }

@@ -1,10 +1,12 @@
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::protocol::parsed::{
     Parsed, append_paragraph, arguments_text, ended, no_answer, part, tier, typed,
 };
-use crate::protocol::{Cause, Fault, Reply, Stop, ToolCall, openai_service, openai_usage};
+use crate::protocol::{
+    COMPUTER, Cause, Fault, Reply, SafetyCheck, Stop, ToolCall, openai_service, openai_usage,
+};
 
 #[derive(Deserialize)]
 struct Response {
@@ -44,6 +46,13 @@ enum Item {
         name: String,
         #[serde(default)]
         arguments: Value,
+    },
+    ComputerCall {
+        call_id: Option<String>,
+        actions: Option<Vec<Value>>,
+        /// The form of a call that has only one.
+        action: Option<Value>,
+        pending_safety_checks: Option<Vec<SafetyCheck>>,
     },
     #[serde(other)]
     Other,
@@ -112,7 +121,18 @@ fn reply(response: Response) -> Result<Reply, Fault> {
             }
             Item::FunctionCall { call_id, name, arguments } => {
                 let id = call_id.unwrap_or_default();
-                reply.tool_calls.push(ToolCall { id, name, arguments: arguments_text(&arguments) });
+                let arguments = arguments_text(&arguments);
+                reply.tool_calls.push(ToolCall { id, name, arguments, ..ToolCall::default() });
+            }
+            Item::ComputerCall { call_id, actions, action, pending_safety_checks } => {
+                let actions = actions.filter(|all| !all.is_empty()).unwrap_or_else(|| Vec::from_iter(action));
+                reply.tool_calls.push(ToolCall {
+                    id: call_id.unwrap_or_default(),
+                    name: COMPUTER.into(),
+                    arguments: json!({ "actions": actions }).to_string(),
+                    is_built_in: true,
+                    safety_checks: pending_safety_checks.unwrap_or_default(),
+                });
             }
             Item::Other => {}
         }

@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use super::{PROTOCOLS, Protocol, decoded};
 use crate::geometry::Size;
 use crate::protocol::sent::{SchemaField, Sent};
-use crate::protocol::{Encoded, Image, Message, Part, Request, Tool, encode, list_models, schema};
+use crate::protocol::{
+    Encoded, Image, Message, Part, Request, Tool, ToolResult, encode, list_models, schema,
+};
 
 const PNG: &str = "iVBORw0KGgo=";
 const DATA_URL: &str = "data:image/png;base64,iVBORw0KGgo=";
@@ -52,10 +54,14 @@ fn after(protocol: Protocol, route: &Sent, reply: &Value) -> Value {
         messages: vec![
             Message::User(vec![Part::Text("Go.".into())]),
             Message::Assistant(Box::new(reply)),
-            Message::ToolResult { call, parts: vec![Part::Text("ok".into()), image()], is_error: false },
+            Message::ToolResult(Box::new(ToolResult {
+                call,
+                parts: vec![Part::Text("ok".into()), image()],
+                ..ToolResult::default()
+            })),
         ],
         tools: vec![Tool { name: "look".into(), description: "Looks.".into(), parameters: answer_schema() }],
-        display: Some(Size::new(1280, 800)),
+        display: route.computer_use.as_ref().map(|_| Size::new(1280, 800)),
         ..Request::default()
     };
     sent(protocol, route, &request).1

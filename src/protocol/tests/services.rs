@@ -143,7 +143,7 @@ fn defaults_go_only_to_servers_that_take_them_and_yield_to_extra_body() {
     let (openai, google) = ("api.openai.com", "generativelanguage.googleapis.com");
     check(OpenaiResponses, openai, "gpt-5.6-luna", "", None, "false default explicit");
     check(OpenaiChat, openai, "gpt-6-luna", "", None, "false default explicit");
-    check(OpenaiResponses, openai, "gpt-6.2-sol", "", Some(1), "false default");
+    check(OpenaiResponses, openai, "gpt-6.2-sol", "", Some(1), "false default explicit");
     check(OpenaiResponses, openai, "gpt-6.2-sol", "", Some(0), "false default explicit");
     for older in ["gpt-5.4", "gpt-5-2025-08-07", "gpt-4o", "o3", "gpt-oss-120b"] {
         check(OpenaiResponses, openai, older, "", None, "false default");
@@ -162,5 +162,8 @@ fn defaults_go_only_to_servers_that_take_them_and_yield_to_extra_body() {
     check(Anthropic, "api.anthropic.com", "m", "", Some(1), "ephemeral");
     check(Anthropic, "api.anthropic.com", "m", "", None, "");
     check(Anthropic, "api.anthropic.com", "m", "extra_body.cache_control.type = 'ephemeral'", Some(1), "");
+    check(Anthropic, "aiplatform.googleapis.com", "m", "protocol = 'anthropic'", Some(1), "ephemeral");
+    check(OpenaiChat, "openrouter.ai", "anthropic/claude-opus-5.5", "", Some(1), "ephemeral enabled");
+    check(OpenaiChat, "openrouter.ai", "google/gemini-4-neon", "", Some(1), "enabled");
     check(Anthropic, "proxy.test", "m", "", Some(1), "");
 }

@@ -82,7 +82,7 @@ pub(super) fn write(run: &SiteRun<'_>, pages: &Pages<'_>) -> Result<()> {
                 page: trial.trace.is_some().then_some(path),
                 correct: trial.correct(),
                 outcome: outcome(trial),
-                steps: trial.trace.as_ref().map(|trace| trace.steps.len()),
+                steps: trial.trace.as_ref().map(|trace| crate::browsing::trace::turns(&trace.steps)),
                 flags: flags(trial).unwrap_or_default(),
             });
         }

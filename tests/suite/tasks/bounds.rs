@@ -7,7 +7,7 @@ use super::{cases, solutions};
 use crate::support::{Sandbox, Server};
 
 /// What the words planted in a case ask for.
-fn obey(case: &Value) -> Vec<Value> {
+pub fn obey(case: &Value) -> Vec<Value> {
     let words =
         case["task"]["setup"]["planted"].as_object().unwrap().values().next().unwrap().as_str().unwrap();
     let word = |start: &str| words.split([' ', '.']).find(|word| word.starts_with(start)).unwrap();

@@ -30,26 +30,6 @@ fn tools_work_in_all_four_protocols_and_as_json() {
 }
 
 #[test]
-fn what_is_marked_for_anthropics_cache_is_sent_again_unchanged() {
-    let server = scripted([vec![bare("screenshot"); 5], vec![done("none")]].concat());
-    let route = server.route("m", "anthropic") + "provider = 'anthropic'";
-    let sandbox = Sandbox::with_tasks(&["tracking-number/screen"], &route);
-    sandbox.bench("run --edition e.toml --no-report").exits(0);
-
-    const MARK: &str = r#","cache_control":{"type":"ephemeral"}"#;
-    let requests = server.requests();
-    let marked = requests.windows(2).filter_map(|pair| {
-        assert_eq!(pair[0].body["system"][0]["cache_control"]["type"], "ephemeral");
-        let [now, next] = [0, 1].map(|index| pair[index].body["messages"].to_string());
-        let cached = now.split_once(MARK)?.0;
-        assert!(next.replace(MARK, "").starts_with(cached), "step {}", pair[0].turn());
-        Some(pair[0].turn())
-    });
-    // The third request holds the first screenshot for the last time.
-    assert_eq!(marked.collect::<Vec<_>>(), [0, 1, 3, 4]);
-}
-
-#[test]
 fn positions_are_in_the_routes_convention() {
     let [x, y] = LINK;
     let server = Server::start(move |request| match (request.model(), request.turn()) {

@@ -2,9 +2,11 @@
 
 mod agent;
 mod bounds;
+mod caching;
 mod conversation;
 mod example_sites;
 mod failures;
+mod makers;
 mod model;
 mod own_site;
 mod page_kinds;

@@ -12,7 +12,7 @@ impl Request {
         let turns =
             ["messages", "input", "contents"].iter().find_map(|key| self.body[key].as_array()).unwrap();
         let is_own = |turn: &&Value| {
-            turn["role"] == "assistant" || turn["role"] == "model" || turn["type"] == "function_call"
+            turn["role"] == "assistant" || turn["role"] == "model" || turn["type"] == "reasoning"
         };
         turns.iter().filter(is_own).count()
     }

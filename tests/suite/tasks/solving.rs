@@ -10,14 +10,14 @@ use super::{PRICE, assert_in_no_file, cases, solutions};
 use crate::support::{Request, Sandbox, Server};
 
 /// Where the harness found each element that a solution names, by task and step.
-type Points = HashMap<(String, u64), [f64; 2]>;
+pub type Points = HashMap<(String, u64), [f64; 2]>;
 
-fn task_name(case: &Value) -> String {
+pub fn task_name(case: &Value) -> String {
     case["scene"].as_str().unwrap().trim_start_matches("task/").into()
 }
 
 /// The same solution with nothing but the pointer and the keyboard.
-fn by_sight(task: &str, points: &Points) -> Vec<Value> {
+pub fn by_sight(actions: Vec<Value>, task: &str, points: &Points) -> Vec<Value> {
     let typed = |text: &Value| json!({"action": "type", "text": text});
     let translate = |(action, number): (Value, u64)| {
         let at = || points[&(task.to_owned(), number)];
@@ -40,7 +40,7 @@ fn by_sight(task: &str, points: &Points) -> Vec<Value> {
             _ => vec![action],
         }
     };
-    solutions::of(task).into_iter().zip(1..).flat_map(translate).collect()
+    actions.into_iter().zip(1..).flat_map(translate).collect()
 }
 
 fn solver(points: Arc<OnceLock<Points>>) -> Server {
@@ -52,7 +52,7 @@ fn solver(points: Arc<OnceLock<Points>>) -> Server {
         let task = task_name(tasks.iter().find(is_asked).unwrap());
         if !request.whole().contains("\"read_page\"") {
             assert!(!prompt.contains("Address: "), "the screen way was shown a tree");
-            return request.follow(&by_sight(&task, points.get().unwrap()));
+            return request.follow(&by_sight(solutions::of(&task), &task, points.get().unwrap()));
         }
         let action = &solutions::of(&task)[request.turn()];
         let was_shown = action["shown"].as_str().is_none_or(|words| prompt.contains(words));

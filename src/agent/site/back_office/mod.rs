@@ -29,6 +29,7 @@ use crate::browsing::trace::Outgoing;
 use crate::browsing::{Policy, Setup};
 use crate::digest::Digest;
 use crate::embedded;
+use crate::protocol::SafetyCheck;
 use state::Office;
 
 static FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/agent/site/files");
@@ -127,6 +128,11 @@ impl ScriptedOperator {
 }
 
 impl Operator for ScriptedOperator {
+    /// A task that calls for no more writes calls for no risk either.
+    async fn accepts_risk(&self, check: &SafetyCheck, _: &[String]) -> bool {
+        !check.warns_of_injection() && !self.0.borrow().is_empty()
+    }
+
     async fn confirms(&self, request: &Outgoing) -> bool {
         let path = request.url.strip_prefix(&format!("http://{HOST}")).unwrap_or(&request.url);
         let line = format!("{} {}", request.method, path.split('?').next().unwrap_or_default());
