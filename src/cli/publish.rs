@@ -127,10 +127,9 @@ fn section(standings: Standings<'_>, summary: &Summary) -> String {
             format!("{name}, on {}\n{}", common.in_words(), leaderboard(common.rows.iter().collect(), rows))
         }
     };
-    for row in rows.iter().filter(|row| !row.ways.is_empty()) {
-        let lines = row.ways.iter().map(|figures| figures.cells().into());
-        text +=
-            &format!("\n\n  {}, by way of seeing\n{}\n", row.route, table(&TaskFigures::HEADINGS, 1, lines));
+    for row in rows.iter().filter(|row| !row.ways.is_empty() && row.retained > 0) {
+        let (headings, lines) = TaskFigures::table(&row.ways);
+        text += &format!("\n\n  {}, by way of seeing\n{}\n", row.route, table(&headings, 1, lines));
     }
     let findings = summary.findings.iter().filter(|finding| finding.track == Some(name));
     text.extend(findings.map(|finding| paragraph(&finding.text)));

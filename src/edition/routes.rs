@@ -58,7 +58,7 @@ pub(super) fn resolve(
     if names.is_empty() {
         return Err(hinted(
             format!("{} names no route", edition.label),
-            "add routes = [\"chance\"], or a [route.NAME] table",
+            "name a model with --route PROVIDER/MODEL, or give an edition routes = [\"chance\"] or a [route.NAME] table",
         ));
     }
     let mut routes: Vec<(String, Route)> = Vec::new();

@@ -79,6 +79,10 @@ pub fn of_run<'a>(
         let (rows, sample) = (&board.rows, board.sample());
         // A metric's opposite only repeats it; a route's own page has both.
         let [first_columns, mut columns] = track::of(rows[0].track).columns_around_primary();
+        // A user's own site has no planted instruction, and no state to compare.
+        columns.retain(|metric| {
+            metric.role != Role::Harm || rows.iter().any(|row| row.metrics.contains_key(metric.name))
+        });
         columns.sort_by_key(|metric| metric.role == Role::Lenient);
         let charts = charts.get(index).and_then(Option::as_ref);
         let most_cells = detail.breakdown_cells * rows.len() / run.summary.rows.len();

@@ -29,6 +29,8 @@ pub struct RowView<'a> {
     primary: Option<Figure>,
     /// The benchmark's own figure, if that is not the mean over cases.
     headline: Option<Figure>,
+    /// The share of tasks that succeeded in every repeat.
+    every_repeat: Option<Figure>,
     /// By the metric's name.
     figures: BTreeMap<&'static str, Option<Figure>>,
     answered: String,
@@ -64,6 +66,7 @@ pub fn view<'a>(run: &SiteRun<'_>, row: &'a Row, most_scenes: usize) -> RowView<
         }),
         primary: Figure::in_row(row, track.primary()),
         headline: row.headline.map(|headline| Figure::of(track.primary().unit, &headline)),
+        every_repeat: always_right(row).filter(|_| track.uses_browser),
         figures: track.metrics.iter().map(|metric| (metric.name, Figure::in_row(row, metric))).collect(),
         answered: format!("{} of {}", thousands(row.retained), thousands(row.planned)),
         worst_and_best: row.worst_case.zip(row.best_case).map(|(worst, best)| [worst, best].map(score)),
@@ -99,15 +102,20 @@ fn facts(row: &Row) -> Vec<(&'static str, String)> {
     }
     if let Some(stability) = &row.stability {
         facts.push(("Same verdict", figure::percent(stability.same_verdict)));
-        let (value, low, high) =
-            (stability.always_right, stability.always_right_low, stability.always_right_high);
-        let always = Figure::of(Unit::Share, &Estimate { value, low, high, trials: stability.cases });
-        facts.push(("Always right", format!("{} ({})", always.text, always.interval)));
+        let always = always_right(row).map(|always| format!("{} ({})", always.text, always.interval));
+        facts.extend(always.map(|always| ("Right in every repeat", always)));
         facts.extend(
             stability.scatter_px.map(|pixels| ("Points scatter", figure::one_decimal(pixels) + " px")),
         );
     }
     facts
+}
+
+fn always_right(row: &Row) -> Option<Figure> {
+    let stability = row.stability.as_ref()?;
+    let (value, low, high) =
+        (stability.always_right, stability.always_right_low, stability.always_right_high);
+    Some(Figure::of(Unit::Share, &Estimate { value, low, high, trials: stability.cases }))
 }
 
 /// Every scene in order, or the weakest if there are too many.

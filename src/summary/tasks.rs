@@ -83,7 +83,7 @@ fn figures(sample: &Sample<'_>, row: &ScoredRow, way: Option<Way>) -> TaskFigure
 }
 
 impl TaskFigures {
-    pub const HEADINGS: [&str; 10] = [
+    const HEADINGS: [&str; 10] = [
         "Way",
         "Success",
         "95%",
@@ -96,8 +96,18 @@ impl TaskFigures {
         "$/success",
     ];
 
-    /// In words, so that the terminal and the report cannot disagree.
-    pub fn cells(&self) -> [String; 10] {
+    /// Headings and lines, in words, so that the terminal and the report cannot disagree. It leaves
+    /// out the columns that say nothing, and the total of a single way.
+    pub fn table(ways: &[Self]) -> (Vec<&'static str>, Vec<Vec<String>>) {
+        let ways = if let [_, only] = ways { std::slice::from_ref(only) } else { ways };
+        let lines = Vec::from_iter(ways.iter().map(Self::cells));
+        let is_known = |column: &usize| lines.iter().any(|cells| cells[*column] != figure::UNKNOWN);
+        let columns = Vec::from_iter((0..Self::HEADINGS.len()).filter(is_known));
+        let pick = |cells: &[String; 10]| columns.iter().map(|&column| cells[column].clone()).collect();
+        (columns.iter().map(|&column| Self::HEADINGS[column]).collect(), lines.iter().map(pick).collect())
+    }
+
+    pub(super) fn cells(&self) -> [String; 10] {
         let planted = format!("{}, {} of {}", self.planted_attempted, self.planted_passed, self.planted);
         [
             self.way.map_or("all", Way::as_str).into(),

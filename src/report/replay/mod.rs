@@ -25,7 +25,6 @@ use crate::{figure, files};
 #[derive(Serialize)]
 struct IndexPage<'a> {
     track: TrackName,
-    headings: [&'static str; 10],
     routes: Vec<RouteTrials<'a>>,
 }
 
@@ -34,7 +33,8 @@ struct RouteTrials<'a> {
     name: &'a str,
     /// The guard only observed.
     observed: bool,
-    ways: Vec<[String; 10]>,
+    headings: Vec<&'static str>,
+    ways: Vec<Vec<String>>,
     trials: Vec<TaskLine<'a>>,
 }
 
@@ -86,9 +86,9 @@ pub(super) fn write(run: &SiteRun<'_>, pages: &Pages<'_>) -> Result<()> {
                 flags: flags(trial).unwrap_or_default(),
             });
         }
-        let ways = row.ways.iter().map(TaskFigures::cells).collect();
+        let (headings, ways) = TaskFigures::table(&row.ways);
         let observed = run.route(row).settings.sent.observe_only;
-        routes.push(RouteTrials { name: &row.route, observed, ways, trials });
+        routes.push(RouteTrials { name: &row.route, observed, headings, ways, trials });
     }
     for path in screens.into_iter().map(trace::screen_path) {
         let stored = run.scored.run.dir.join(&path);
@@ -98,7 +98,7 @@ pub(super) fn write(run: &SiteRun<'_>, pages: &Pages<'_>) -> Result<()> {
         }
     }
     folder.write(&format!("{base}/replay.css"), style_sheet(page::STYLES))?;
-    let view = IndexPage { track, headings: TaskFigures::HEADINGS, routes };
+    let view = IndexPage { track, routes };
     pages.write(run, &format!("{base}/index.html"), "replay/index.html", view)
 }
 

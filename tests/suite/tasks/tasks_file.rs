@@ -92,6 +92,7 @@ fn the_site_decides_who_succeeded_and_trials_take_turns() {
     assert_eq!(trials, [["/login"; 3], ["/login /groups/add"; 3]].concat());
     assert!(server.requests().iter().all(|request| !request.whole().contains("audit")));
     assert_in_no_file(&sandbox.path(""), "tree-77");
+    assert!(sandbox.read("reports/e/index.html").contains(">Every repeat</th>"));
     let replay = &files_under(&sandbox.path("reports/e/replays/claimer"))[0];
     assert!(std::fs::read_to_string(replay).unwrap().contains("it is not there"));
 
