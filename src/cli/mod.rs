@@ -30,6 +30,7 @@ mod report;
 mod review;
 mod run;
 mod score;
+mod shell;
 mod table;
 mod verify;
 

@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::Output;
 use super::output::{fits, paragraph, table};
+use super::{Output, shell};
 use crate::money::Usd;
 use crate::operations::publish::Published;
 use crate::summary::{Pick, Row, Standings, Summary, TaskFigures};
@@ -51,8 +51,7 @@ pub fn print_suite(
                 .map(|cap| format!("\nBudget:  {}, of which {} is used", cap.rounded(), spent_usd.rounded())),
         );
         text.extend(page.map(|page| format!("\nReport:  {}", page.display())));
-        let dirs = Vec::from_iter(runs.iter().map(|run| run.scored.run.dir.to_string_lossy()));
-        let dirs = shlex::try_join(dirs.iter().map(|dir| &**dir)).unwrap_or_default();
+        let dirs = shell::join(runs.iter().map(|run| run.scored.run.dir.to_string_lossy()));
         text + &format!("\nTable:   bench table {dirs} --by corpus")
     })
 }

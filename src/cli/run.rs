@@ -10,7 +10,7 @@ use super::interrupt::{EndProcess, Interrupts};
 use super::output::{error, note, warn};
 use super::progress::Progress;
 use super::race::{self, RaceArgs};
-use super::{Exit, Output, block_on, publish};
+use super::{Exit, Output, block_on, publish, shell};
 use crate::operations::run::{FailedTrials, FinishedRun, FinishedRuns, PreparedRuns};
 use crate::text::{count, spelling};
 
@@ -146,7 +146,7 @@ fn explain_gaps(finished: &FinishedRuns, progress: &Progress, typed: &[OsString]
     {
         note(&format!(
             "To change a route's setting and keep this run's answers, write it in a file as below, and add `--edition FILE --name {}`:\n  corpus = {:?}\n  [route.{route:?}]\n  extends = {route:?}",
-            shlex::try_quote(&run.published.scored.run.info.name).unwrap_or_default(),
+            shell::quote(&run.published.scored.run.info.name),
             run.published.scored.run.corpus.manifest.name,
             route = explanation.route
         ));
@@ -156,7 +156,7 @@ fn explain_gaps(finished: &FinishedRuns, progress: &Progress, typed: &[OsString]
         if failures.iter().any(|failed| failed.needs_retry_flag) && !words.contains(&RETRY_FLAG.into()) {
             words.push(RETRY_FLAG.into());
         }
-        let command = shlex::try_join(words.iter().map(|word| &**word)).unwrap_or_default();
+        let command = shell::join(words);
         let opening = if failures.is_empty() { "This" } else { "Once that is mended, this" };
         note(&format!("{opening} finishes the run, without asking answered trials again:\n  {command}"));
     }

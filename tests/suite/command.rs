@@ -71,6 +71,13 @@ fn one_process_answers_as_any_model_does() {
 }
 
 #[test]
+fn python_is_told_to_read_its_requests_as_utf_8() {
+    let sandbox = sandbox(1, "echo $PYTHONIOENCODING > encoding", "", "");
+    sandbox.bench(RUN).exits(0);
+    assert_eq!(sandbox.read("encoding").trim(), "utf-8");
+}
+
+#[test]
 fn nothing_starts_without_the_flag() {
     let sandbox = sandbox(1, READY, "", "");
     sandbox.bench("run --edition e.toml").exits(2).says("model.sh").says("--allow-command");

@@ -62,6 +62,8 @@ impl Command {
         let mut command = tokio::process::Command::new(&self.program);
         // Python would otherwise hold its replies back in a buffer.
         command.args(&self.arguments).current_dir(&self.folder).env("PYTHONUNBUFFERED", "1");
+        // On Windows it would also read the requests in a code page such as 1252, and garble prompts.
+        command.env("PYTHONIOENCODING", "utf-8");
         command.envs(self.key.clone());
         Process::start(command)
     }

@@ -40,8 +40,10 @@ impl Group {
         Self(shell)
     }
 
-    #[cfg(not(unix))]
-    fn around(_: &mut Command) -> Self {
+    /// Windows has no such shell, so there the group only keeps Ctrl-C away.
+    #[cfg(windows)]
+    fn around(command: &mut Command) -> Self {
+        command.creation_flags(0x200); // CREATE_NEW_PROCESS_GROUP
         Self(None)
     }
 }
