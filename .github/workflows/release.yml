@@ -30,6 +30,9 @@ jobs:
       - run: pip install maturin
       - run: maturin build --release --out dist
       - name: Run the pilot from the installed wheel
+        env:
+          # On Windows, Python would print in a code page that lacks the table's borders.
+          PYTHONIOENCODING: utf-8
         run: |
           pip install dist/*.whl
           cd "$RUNNER_TEMP"
