@@ -9,9 +9,12 @@ use super::briefing::{Briefing, PAGE_BYTES_KEPT, SCREENSHOTS_KEPT};
 use crate::corpus::picture;
 use crate::geometry::Size;
 use crate::protocol::{Image, Maker, Message, Part, Reply, Request, SafetyCheck, ToolResult};
+use crate::text::excerpt;
 
 /// The result of an action of which there is no more to say.
 pub(super) const DONE: &str = "Done.";
+/// A page chooses its address, and could make it as long as a book.
+const MOST_URL_LETTERS: usize = 1000;
 const FORGOTTEN: &str = "(no longer shown)";
 
 /// What the model gets back.
@@ -62,6 +65,7 @@ impl<'a> Conversation<'a> {
         for (call, told) in calls.into_iter().zip(&mut feedback) {
             let parts = self.parts(&told, call.is_built_in && self.briefing.maker == Some(Maker::Openai))?;
             let Feedback { is_error, url, confirmed, .. } = told;
+            let url = excerpt(&url, MOST_URL_LETTERS);
             let result = ToolResult { call, parts, is_error, url, confirmed };
             self.request.messages.push(Message::ToolResult(Box::new(result)));
         }
