@@ -8,7 +8,9 @@ source scripts/setup.sh
 
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(text answers replies journal tables editions pages)
+((${#targets[@]})) || targets=(
+    text answers replies batches journal tables benchmarks editions routes pages captures recordings tasks computer
+)
 
 # The folders whose strings and field names make a target's dictionary.
 sources() {
@@ -20,6 +22,13 @@ sources() {
         tables) echo import predictions ;;
         editions) echo edition route money geometry track ;;
         pages) echo corpus browsing agent capture ;;
+        batches) echo protocol ;;
+        benchmarks) echo import/format predictions ;;
+        routes) echo edition route protocol/sent.rs ;;
+        captures) echo capture/live/sitemap.rs capture/live/storybook.rs capture/review corpus/category.rs ;;
+        recordings) echo import/playwright import/appium ;;
+        tasks) echo browsing corpus/tasks_file.rs ;;
+        computer) echo agent/computer protocol ;;
         *) echo "error: unknown target $1" >&2 && exit 2 ;;
     esac
 }

@@ -6,7 +6,7 @@ use std::ops::Not;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 use url::Url;
@@ -79,6 +79,9 @@ impl Check {
         let needs_page = self.goto.is_some() || self.wait_for.is_some() || self.answer.is_none();
         let (cause, remedy) = if texts.any(|text| text.trim().is_empty()) {
             ("has an empty value", "fill it in, or remove its key")
+        } else if [&self.value, &self.answer].contains(&&Some(Value::Null)) {
+            // TOML's nan and inf become null, which a stored case reads as no value at all.
+            ("expects a number that is not finite", "expect a text or an ordinary number")
         } else if self.value.is_some() && self.script.is_none() {
             (
                 "has a `value` and no `script`",
@@ -170,7 +173,13 @@ impl<'de> Deserialize<'de> for Checks {
                 Vec::deserialize(SeqAccessDeserializer::new(list))
             }
         }
-        checks.deserialize_any(OneOrSeveral).map(Self)
+        let checks = checks.deserialize_any(OneOrSeveral)?;
+        // A task would pass it whatever the model did.
+        if checks.is_empty() {
+            Err(D::Error::custom("the list of checks is empty"))
+        } else {
+            Ok(Self(checks))
+        }
     }
 }
 
@@ -195,4 +204,18 @@ fn an_address_is_matched_as_far_as_its_pattern_goes() {
     for pattern in ["/café", "/7", "/", "/café/7/?tab=3", "http://other.test/café/7"] {
         assert!(!fits(pattern), "{pattern}");
     }
+}
+
+#[test]
+fn a_check_that_expects_nothing_is_refused() {
+    let site = Url::parse("http://site.test/").unwrap();
+    let read = |check: &str| Checks::deserialize(check.parse::<toml::Value>()?)?.split(&site);
+    for (check, cause) in [
+        ("[]", "the list of checks is empty"),
+        ("{ script = 'a', value = nan }", "not finite"),
+        ("[{ answer = inf }]", "not finite"),
+    ] {
+        assert!(read(check).unwrap_err().to_string().contains(cause), "{check}");
+    }
+    assert_eq!(read("[{ answer = 0 }]").unwrap(), (Vec::new(), Some(json!(0))));
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Parser, Scratch, seeds, two, utf8};
-use crate::edition::Edition;
+use crate::edition::{Edition, Named};
 use crate::geometry::Size;
 use crate::money::Usage;
 use crate::prompt::Prompt;
@@ -28,10 +28,14 @@ fn edition_seeds() -> Vec<String> {
     completed.chain(examples.clone()).chain(seeds::files("manifests/editions", ".toml")).collect()
 }
 
+/// An edition, as a command that names these routes finds it.
+pub fn load(source: impl AsRef<[u8]>, routes: &[&str]) -> Option<Edition> {
+    let (scratch, named) = (Scratch::new(), Named { routes: seeds::written(routes), ..Named::default() });
+    Edition::load(scratch.write("edition.toml", source).to_str()?, &named, &Default::default()).ok()
+}
+
 fn edition(input: &[u8]) -> Option<()> {
-    let scratch = Scratch::new();
-    let file = scratch.write("edition.toml", input);
-    let edition = Edition::load(file.to_str()?, &Default::default(), &Default::default()).ok()?;
+    let edition = load(input, &[])?;
     assert!(!edition.routes.is_empty() && edition.repeats > 0 && edition.allow_failed < 1.0);
     edition.routes.iter().for_each(|(_, route)| use_route(route));
     Some(())
@@ -50,7 +54,7 @@ fn route(input: &[u8]) -> Option<()> {
 }
 
 /// What a plan does with a route. Nothing is sent.
-fn use_route(route: &Route) {
+pub fn use_route(route: &Route) {
     // `run.json` holds the route, and a run that cannot read it again is lost.
     let stored = serde_json::to_string(&route.without_secrets()).unwrap();
     serde_json::from_str::<Route>(&stored).unwrap();

@@ -1,12 +1,20 @@
 //! What `scripts/fuzz.sh` feeds to each parser, and what must hold for any input.
+//! No target opens a socket or starts a program.
 
 mod answers;
+mod batches;
+mod benchmarks;
+mod captures;
+mod computer;
 mod editions;
 mod journal;
 mod pages;
+mod recordings;
 mod replies;
+mod routes;
 mod seeds;
 mod tables;
+mod tasks;
 mod text;
 
 use std::fs;
@@ -26,7 +34,7 @@ struct Parser {
     seeds: fn() -> Vec<String>,
 }
 
-static TARGETS: [Target; 7] = [
+static TARGETS: [Target; 14] = [
     Target { name: "text", parsers: text::PARSERS },
     Target { name: "answers", parsers: answers::PARSERS },
     Target { name: "replies", parsers: replies::PARSERS },
@@ -34,6 +42,13 @@ static TARGETS: [Target; 7] = [
     Target { name: "tables", parsers: tables::PARSERS },
     Target { name: "editions", parsers: editions::PARSERS },
     Target { name: "pages", parsers: pages::PARSERS },
+    Target { name: "batches", parsers: batches::PARSERS },
+    Target { name: "benchmarks", parsers: benchmarks::PARSERS },
+    Target { name: "routes", parsers: routes::PARSERS },
+    Target { name: "captures", parsers: captures::PARSERS },
+    Target { name: "recordings", parsers: recordings::PARSERS },
+    Target { name: "tasks", parsers: tasks::PARSERS },
+    Target { name: "computer", parsers: computer::PARSERS },
 ];
 
 impl Target {

@@ -18,7 +18,6 @@ pub(super) const PARSERS: &[Parser] = &[
     Parser { check: |input| corpus(MANIFEST_FILE, input), seeds: || vec![fixture(MANIFEST_FILE)] },
     Parser { check: |input| corpus(EXCLUDE_FILE, input), seeds: || seeds::written(&["# why\n box \n"]) },
     Parser { check: policy, seeds: policy_seeds },
-    Parser { check: tasks, seeds: || seeds::files("examples", "tasks.toml") },
     Parser { check: steps, seeds: || [seeds::examples("toml"), seeds::written(&[STEPS])].concat() },
     Parser { check: storage, seeds: || seeds::written(&[STORAGE]) },
     Parser { check: sources, seeds: || seeds::written(&["127.0.0.1/a.html;b?c=d#/e 127.0.0.1/a"]) },
@@ -77,16 +76,6 @@ fn policy(input: &[u8]) -> Option<()> {
     let url = Url::parse(&format!("http://127.0.0.1/{path}")).ok()?;
     // A body that cannot be read must never earn a request more freedom.
     assert!(policy.classify(method, &url, None) >= policy.classify(method, &url, Some(body)));
-    Some(())
-}
-
-/// A run's copy of the cases must open as the same.
-fn tasks(input: &[u8]) -> Option<()> {
-    let (scratch, names_a_file) = (Scratch::new(), utf8(input)?.contains("policy"));
-    scratch.write("tasks.toml", input);
-    let read = (!names_a_file).then(|| Corpus::find("tasks.toml", &scratch.path("")))?.ok()?;
-    corpus::write(&scratch.path("copy"), &read.manifest, &read.cases).unwrap();
-    assert_eq!(Corpus::open(&scratch.path("copy")).unwrap().cases, read.cases);
     Some(())
 }
 

@@ -9,7 +9,7 @@ use super::{Parser, journal, seeds, two, utf8};
 use crate::agent::{Account, Identity};
 use crate::digest::Digest;
 use crate::journal::{Attempt, Record, TrialId};
-use crate::protocol::{self, Protocol};
+use crate::protocol::{self, Decoded, Protocol, Reply};
 
 pub(super) const PARSERS: &[Parser] = &[
     Parser { check: response, seeds: response_seeds },
@@ -18,10 +18,10 @@ pub(super) const PARSERS: &[Parser] = &[
     Parser { check: password, seeds: || seeds::written(&["p ä\"ß\nq=p+%C3%A4%22%C3%9F&"]) },
 ];
 
-const PROTOCOLS: [Protocol; 4] =
+pub const PROTOCOLS: [Protocol; 4] =
     [Protocol::OpenaiChat, Protocol::OpenaiResponses, Protocol::Anthropic, Protocol::Gemini];
 
-const KEY: &str = "zq7Kx9Wm2Vt4";
+pub const KEY: &str = "zq7Kx9Wm2Vt4";
 
 const MODELS: &[&str] = &[
     r#"{"data": [{"id": "a:latest", "aliases": ["b"]}], "has_more": true}"#,
@@ -66,35 +66,36 @@ fn response(input: &[u8]) -> Option<()> {
         Some((name.parse::<HeaderName>().ok()?, value.parse().ok()?))
     };
     let headers: HeaderMap = head.filter_map(header).collect();
-    let mut answered = None;
-    for protocol in PROTOCOLS {
-        let read = protocol::decode(protocol, status, &headers, &input[blank + 2..], &[KEY.into()]);
-        assert!(read.limits.retry_after.is_none_or(|wait| wait <= Duration::from_hours(7 * 24)));
-        assert!(!holds_key(&read.body), "{}", read.body);
-        match &read.result {
-            Ok(reply) => {
-                assert!((200..300).contains(&status));
-                assert!(!holds_key(&serde_json::json!(reply)), "{reply:?}");
-                answered = Some(());
-            }
-            Err(fault) => {
-                assert!(!fault.message.contains(KEY), "{fault:?}");
-                assert!(!fault.message.contains(char::is_control), "{fault:?}");
-            }
+    let decode = |protocol| protocol::decode(protocol, status, &headers, &input[blank + 2..], &[KEY.into()]);
+    PROTOCOLS.map(|protocol| reply_in(decode(protocol), status)).into_iter().flatten().next().map(drop)
+}
+
+/// Checks what must hold for any response, however it came.
+pub fn reply_in(read: Decoded, status: u16) -> Option<Reply> {
+    assert!(read.limits.retry_after.is_none_or(|wait| wait <= Duration::from_hours(7 * 24)));
+    assert!(!holds_key(&read.body), "{}", read.body);
+    match &read.result {
+        Ok(reply) => {
+            assert!((200..300).contains(&status));
+            assert!(!holds_key(&serde_json::json!(reply)), "{reply:?}");
         }
-        // A reply that the journal could not read again would be paid for and lost.
-        let attempt = Attempt {
-            reply: read.result.clone().ok(),
-            fault: read.result.err(),
-            usage: read.usage,
-            reported_usd: read.cost,
-            body: crate::journal::Body::of(&read.body),
-            ..Attempt::default()
-        };
-        let trial = TrialId { route: "a".into(), case: "b".into(), repeat: 1, request: Digest::of("") };
-        journal::stored(&trial, &Record::Attempt(Box::new(attempt)));
+        Err(fault) => {
+            assert!(!fault.message.contains(KEY), "{fault:?}");
+            assert!(!fault.message.contains(char::is_control), "{fault:?}");
+        }
     }
-    answered
+    // A reply that the journal could not read again would be paid for and lost.
+    let attempt = Attempt {
+        reply: read.result.clone().ok(),
+        fault: read.result.clone().err(),
+        usage: read.usage,
+        reported_usd: read.cost,
+        body: crate::journal::Body::of(&read.body),
+        ..Attempt::default()
+    };
+    let trial = TrialId { route: "a".into(), case: "b".into(), repeat: 1, request: Digest::of("") };
+    journal::stored(&trial, &Record::Attempt(Box::new(attempt)));
+    read.result.ok()
 }
 
 fn redaction(input: &[u8]) -> Option<()> {

@@ -1,7 +1,6 @@
-//! Tables: their cells, the corpora that are imported from them, and predictions.
+//! Tables: their cells, and the corpora that are imported from them.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use serde_json::Value;
 
@@ -10,8 +9,6 @@ use super::{Parser, Scratch, seeds, two};
 use crate::corpus::Corpus;
 use crate::import;
 use crate::import::rows::{self, Table};
-use crate::predictions::{Answers, ColumnNames, File};
-use crate::route::Read;
 use crate::text;
 
 pub(super) const PARSERS: &[Parser] = &[
@@ -19,8 +16,7 @@ pub(super) const PARSERS: &[Parser] = &[
         check: cells,
         seeds: || IMPORTS.iter().filter_map(|seed| Some(seed.split_once('\n')?.1.into())).collect(),
     },
-    Parser { check: imported, seeds: import_seeds },
-    Parser { check: predictions, seeds: prediction_seeds },
+    Parser { check: imported, seeds: || seeds::written(IMPORTS) },
     Parser { check: parquet, seeds: || seeds::written(&["", "\x01\x01\x01"]) },
 ];
 
@@ -34,16 +30,6 @@ const IMPORTS: &[&str] = &[
     "screenspot\n[{\"img_filename\": \"a.png\", \"bbox\": [1, 2, 30, 40], \"instruction\": \"a\", \"data_source\": \"ios\"}]",
     "osworld-g\n[{\"id\": \"a\", \"image_path\": \"a.png\", \"instruction\": \"a\", \"box_type\": \"polygon\", \"box_coordinates\": [1, 1, 90, 1, 50, 90]}]",
 ];
-
-fn import_seeds() -> Vec<String> {
-    let mut all = seeds::written(IMPORTS);
-    for format in ["screenspot-v2", "screenspot-pro", "osworld-g"] {
-        let files = seeds::reference(&format!("datasets/{format}"), ".json");
-        let tables = files.iter().filter_map(|file| serde_json::from_str::<Vec<Value>>(file).ok());
-        all.extend(tables.map(|rows| format!("{format}\n{}", Value::from_iter(rows.into_iter().take(2)))));
-    }
-    all
-}
 
 fn read(path: &Path) -> Option<Table> {
     let table = rows::read(path, &["id", "image", "instruction"], &mut |_, _, _| Ok(Value::Null)).ok()?;
@@ -80,7 +66,7 @@ fn parquet(input: &[u8]) -> Option<()> {
     read(&Scratch::new().write("table", file)).map(drop)
 }
 
-fn imported(input: &[u8]) -> Option<()> {
+pub fn imported(input: &[u8]) -> Option<()> {
     let (arguments, table) = two(input)?;
     // A table may name any file as its image, and the fuzzer is to stay in its own folder.
     if table.contains(['/', '\\']) || table.contains("..") || arguments.contains("--images") {
@@ -105,22 +91,4 @@ fn imported(input: &[u8]) -> Option<()> {
     let made = import::import(&job, &|_, _| ()).ok()?;
     assert_eq!(Corpus::open(&out).unwrap().cases.len(), made.cases);
     Some(())
-}
-
-fn prediction_seeds() -> Vec<String> {
-    let own = [
-        r#"{"id": "box", "text": "(1, 2)", "cost_usd": 0.001, "latency_s": 2}"#,
-        r#"{"id": "polygon", "point": {"x": 1, "y": 2}, "box": [1, 2, 3, 4]}"#,
-        r#"{"details": [{"img_path": "/a/b.png", "instruction": "x", "bbox": [1, 2, 3, 4], "pred": [1, 2], "raw_response": "(1, 2)"}]}"#,
-        r#"{"id": "box", "first": [1, 2], "crop": [0, 0, 9, 9], "second": [3, 4], "repeat": 2}"#,
-        "id;x;y;cost_usd\nbox;1,5;2;0,01\nnot-there;;;\n",
-    ];
-    [seeds::written(&own), seeds::lines(&seeds::reference("datasets", ".jsonl"), 1)].concat()
-}
-
-fn predictions(input: &[u8]) -> Option<()> {
-    static CORPUS: LazyLock<Corpus> =
-        LazyLock::new(|| Corpus::open(&seeds::checkout("tests/fixtures/format-1/corpus")).unwrap());
-    let file = File::read(&Scratch::new().write("answers", input), &ColumnNames::default()).ok()?;
-    Answers::of("answers", &file, &CORPUS, &Read::default(), false).ok().map(drop)
 }

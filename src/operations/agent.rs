@@ -155,7 +155,7 @@ impl TaskRequest {
     }
 }
 
-fn read_checks(given: &[String]) -> Result<Checks> {
+pub fn read_checks(given: &[String]) -> Result<Checks> {
     #[derive(serde::Deserialize)]
     struct Line {
         check: Checks,

@@ -18,6 +18,7 @@ use crate::track::{self, Case, TrackName};
 /// How many ids a note lists.
 const SHOWN_IDS: usize = 10;
 
+#[derive(Debug, PartialEq)]
 pub struct Answer {
     pub text: String,
     pub cost: Option<Usd>,
@@ -31,9 +32,9 @@ pub struct Answers {
     pub(super) route: Route,
     /// Those of which it answers a case.
     pub(super) tracks: BTreeSet<TrackName>,
-    pub(super) repeats: usize,
+    pub repeats: usize,
     /// By the case's id, in the order of the repeats.
-    pub(super) by_case: HashMap<String, Vec<Option<Answer>>>,
+    pub by_case: HashMap<String, Vec<Option<Answer>>>,
     /// What follows "The predictions" in each sentence.
     pub(super) notes: Vec<String>,
 }

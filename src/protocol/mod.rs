@@ -42,7 +42,7 @@ pub use models::{ListedModel, list_models, model_url, read_model, read_models};
 pub use parsed::Parsed;
 pub use provider::Provider;
 pub use redaction::{REDACTED, redact};
-pub use response::{decode, parse, read_stored};
+pub use response::{decode, parse, read_stored, tidy};
 pub use sent::{Prompts, Sent};
 
 use crate::geometry::Size;

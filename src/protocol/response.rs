@@ -49,13 +49,18 @@ pub fn decode(
     let limits = limits::read(headers, parsed.result.as_ref().err().map(|fault| (fault, &body)));
     redaction::drop_ids(&mut body);
     if let Err(fault) = &mut parsed.result {
-        let one_line = fault.message.split_whitespace().collect::<Vec<_>>().join(" ");
-        fault.message = shortened(&redact(&one_line, secrets), MESSAGE_LENGTH);
+        fault.message = tidy(&fault.message, secrets);
         redaction::redact_strings(&mut body, secrets);
     }
     let Parsed { result, usage, cost, tier } = parsed;
 
     Decoded { result, usage, cost, tier, server: server(&body), body, limits }
+}
+
+/// A provider's message as it is stored and shown: one short line, without secrets.
+pub fn tidy(message: &str, secrets: &[String]) -> String {
+    let one_line = message.split_whitespace().collect::<Vec<_>>().join(" ");
+    shortened(&redact(&one_line, secrets), MESSAGE_LENGTH)
 }
 
 /// What today's parser makes of the body of a 2xx that the journal keeps, if that is a reply, or

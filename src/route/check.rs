@@ -9,7 +9,7 @@ use super::headers::looks_like_a_key;
 use super::image_rule::version;
 use super::{Paced, Route};
 use crate::error::about_key;
-use crate::protocol::{Protocol, Sent};
+use crate::protocol::{Protocol, Provider, Sent};
 
 impl Route {
     /// Checks a model's route, and brings its URL into one form.
@@ -57,6 +57,12 @@ impl Route {
                 "no server speaks this protocol",
                 "give the route a `command`",
             ));
+        }
+        let is_in_address =
+            *protocol == Some(Protocol::Gemini) || self.sent.provider == Some(Provider::Vertex);
+        if is_in_address && model.contains(['?', '#']) {
+            let cause = "`model` becomes part of the address here, so it cannot contain ? or #";
+            return Err(about_key("model", cause, "give the model's id alone"));
         }
         self.sent.base_url = base_url(url)?;
         Ok(())
@@ -173,4 +179,13 @@ fn base_url(text: &str) -> Result<String> {
     let endpoint =
         ["/chat/completions", "/responses", "/messages"].into_iter().find_map(|path| base.strip_suffix(path));
     Ok([endpoint.unwrap_or(base), &url[Position::AfterPath..Position::AfterQuery]].concat())
+}
+
+#[test]
+fn a_model_cannot_add_a_query_to_its_address() {
+    let is_accepted = |protocol: &str| {
+        let settings = format!("protocol = '{protocol}'\nbase_url = 'http://127.0.0.1/v1'\nmodel = 'a?b#c'");
+        toml::from_str::<Route>(&settings).unwrap().check().is_ok()
+    };
+    assert_eq!(["gemini", "openai-chat"].map(is_accepted), [false, true]);
 }

@@ -27,6 +27,11 @@ use anyhow::Result;
 
 pub use job::{Job, List, usual_tabs};
 pub use steps::Steps;
+#[cfg(any(test, fuzzing))]
+pub use {
+    sitemap::{on_site, parse as read_sitemap},
+    storybook::pages as story_pages,
+};
 
 use super::defects;
 use super::draft::Draft;

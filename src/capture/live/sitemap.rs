@@ -59,7 +59,7 @@ pub async fn pages(given: &Url, timeout: Duration, warnings: &mut Vec<String>) -
 }
 
 /// A sitemap on the web leads only to its own origin. That of a test server often names the public site.
-fn on_site(listed: Vec<Url>, sitemap: &Url, warnings: &mut Vec<String>) -> Vec<Url> {
+pub fn on_site(listed: Vec<Url>, sitemap: &Url, warnings: &mut Vec<String>) -> Vec<Url> {
     let (Some(first), None) = (listed.first(), file_of(sitemap)) else { return listed };
     let mut warn = |text: String| {
         let warning = format!("{}: {text}", without_secrets(sitemap));
@@ -83,7 +83,7 @@ fn on_site(listed: Vec<Url>, sitemap: &Url, warnings: &mut Vec<String>) -> Vec<U
 }
 
 /// Whether it lists sitemaps and not pages, and what it lists. A text file has an address a line.
-fn parse(source: &str) -> Result<(bool, Vec<Url>)> {
+pub fn parse(source: &str) -> Result<(bool, Vec<Url>)> {
     let address = |line: usize, text: &str| {
         let url = Url::parse(text.trim()).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
         url.with_context(|| format!("line {line} has no address that starts with http:// or https://"))

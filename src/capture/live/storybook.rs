@@ -38,7 +38,7 @@ struct Entry {
 }
 
 #[derive(Deserialize)]
-struct Index {
+pub struct Index {
     /// Storybook 6 calls them stories.
     #[serde(alias = "stories")]
     entries: BTreeMap<String, Entry>,
@@ -66,17 +66,22 @@ pub async fn stories(given: &Url, timeout: Duration, servers: &mut Vec<FolderSer
         Some(folder) => servers.push_mut(FolderServer::start(folder).await?).address.clone(),
         None => home.clone(),
     };
+    pages(index, &home, &served)
+}
+
+/// `served` is where the browser finds the Storybook that is at `home`.
+pub fn pages(index: Index, home: &Url, served: &Url) -> Result<Vec<Source>> {
     let is_story =
         |entry: &Entry| entry.kind.as_deref() != Some("docs") && entry.parameters["docsOnly"] != true;
     let source = |Entry { id, title, name, .. }| {
-        let mut url = download::inside(&served, "iframe.html");
+        let mut url = download::inside(served, "iframe.html");
         url.query_pairs_mut().append_pair("id", &id).append_pair("viewMode", "story");
         Source { url, story: Some(Story { id, title: format!("{title}: {name}"), home: home.clone() }) }
     };
     let stories: Vec<Source> = index.entries.into_values().filter(is_story).map(source).collect();
     if stories.is_empty() {
         return Err(hinted(
-            format!("the Storybook at {} has no story", without_secrets(&home)),
+            format!("the Storybook at {} has no story", without_secrets(home)),
             "check `stories` in .storybook/main.js",
         ));
     }

@@ -108,7 +108,7 @@ impl Remote<'_> {
     fn read(&self, batch: &Value) -> Result<Batch, Fault> {
         let mut batch = (self.api().read)(batch).ok_or_else(|| unreadable("a batch"))?;
         if let Some(End { otherwise, .. }) = &mut batch.end {
-            otherwise.message = protocol::redact(&otherwise.message, &self.credentials.secrets);
+            otherwise.message = protocol::tidy(&otherwise.message, &self.credentials.secrets);
         }
         Ok(batch)
     }
