@@ -28,3 +28,10 @@ impl ServiceTier {
         }
     }
 }
+
+#[test]
+fn a_tier_is_known_by_each_providers_name() {
+    use ServiceTier::{Flex, Priority, Standard, Ultrafast};
+    let named = ["default", "FLEX", "fast", "ultrafast", "auto"].map(ServiceTier::named);
+    assert_eq!(named, [Some(Standard), Some(Flex), Some(Priority), Some(Ultrafast), None]);
+}

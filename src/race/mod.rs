@@ -184,3 +184,6 @@ impl Race {
         costs.min().unwrap_or_default().to_f64()
     }
 }
+
+#[cfg(test)]
+mod tests;

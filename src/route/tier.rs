@@ -60,3 +60,58 @@ impl Route {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ServiceTier::{Batch, Flex, Priority, Standard, Ultrafast};
+
+    fn route(settings: &str) -> Route {
+        toml::from_str(&format!("price = {{ input = 100, cached_input = 10, output = 200 }}\n{settings}"))
+            .unwrap()
+    }
+
+    #[test]
+    fn each_tier_costs_its_share_of_the_listed_price() {
+        for (settings, tier, expected) in [
+            ("", Batch, Some("50 5 - 100")),
+            ("", Priority, Some("200 20 - 400")),
+            ("", Ultrafast, None),
+            ("protocol = 'gemini'", Priority, Some("180 18 - 360")),
+            ("protocol = 'anthropic'", Priority, Some("100 10 - 200")),
+            ("provider = 'anthropic'", Batch, Some("50 5 62.5 100")),
+            ("provider = 'bedrock'\nprotocol = 'anthropic'", Standard, Some("100 10 125 200")),
+            ("model = 'gemini-3.1-pro'", Flex, Some("50 10 - 100")),
+            ("model = 'gemini-3.1-pro'", Priority, Some("200 20 - 400")),
+            ("extra_body.service_tier = 'FLEX'", Standard, Some("200 20 - 400")),
+            ("extra_body.service_tier = 'fast'", Standard, Some("50 5 - 100")),
+            ("extra_body.service_tier = 'ultrafast'", Ultrafast, Some("100 10 - 200")),
+        ] {
+            let shown = route(settings).price_in(Some(tier), Date::ZERO).map(|price| {
+                let rates = [Some(price.input), price.cached_input, price.cache_write, Some(price.output)];
+                rates.map(|rate| rate.map_or("-".into(), |rate| rate.to_string())).join(" ")
+            });
+            assert_eq!(shown.as_deref(), expected, "{settings} {tier:?}");
+        }
+    }
+
+    #[test]
+    fn the_worst_case_is_that_of_the_dearest_tier_that_may_serve_a_request() {
+        for (settings, tier, asked, worst) in [
+            ("", None, 200.0, 200.0),
+            ("", Some(Batch), 100.0, 100.0),
+            ("", Some(Flex), 100.0, 200.0),
+            ("extra_body.service_tier = 'auto'", None, 200.0, 400.0),
+            ("provider = 'azure'", None, 200.0, 400.0),
+            ("provider = 'azure'", Some(Standard), 200.0, 200.0),
+        ] {
+            let mut route = route(settings);
+            route.sent.service_tier = tier;
+            let costs = [
+                route.price_on(Date::ZERO).map(|it| it.output),
+                route.worst_cost_on(Date::ZERO, 0, 1_000_000),
+            ];
+            assert_eq!(costs.map(|cost| cost.unwrap().to_f64()), [asked, worst], "{settings} {tier:?}");
+        }
+    }
+}

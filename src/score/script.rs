@@ -96,9 +96,13 @@ impl Script {
         self
     }
 
-    pub fn record(mut self, case: usize, repeat: u32, record: Record) -> Self {
-        self.history
-            .add(&self.run.trial(self.run.info.routes.len() - 1, case, repeat, Digest::of("")), record);
+    pub fn record(self, case: usize, repeat: u32, record: Record) -> Self {
+        self.record_of(Digest::of(""), case, repeat, record)
+    }
+
+    /// For a later step of a strategy.
+    pub fn record_of(mut self, request: Digest, case: usize, repeat: u32, record: Record) -> Self {
+        self.history.add(&self.run.trial(self.run.info.routes.len() - 1, case, repeat, request), record);
         self
     }
 

@@ -96,7 +96,7 @@ impl Batches<'_> {
     }
 
     /// Tells the budget and the terminal what was journalled.
-    fn take_in(&mut self, plan: &mut Plan, number: usize, batch: &OpenBatch, entries: &[Entry]) {
+    pub fn take_in(&mut self, plan: &mut Plan, number: usize, batch: &OpenBatch, entries: &[Entry]) {
         let (own, mut last_fault) = (&plan.routes[number], None);
         let reserved: foldhash::HashMap<_, _> =
             batch.waiting.values().map(|(trial, intent)| (trial.key(), intent.usd)).collect();
@@ -132,7 +132,7 @@ impl Batches<'_> {
     }
 
     /// A batch that cannot be read now stays open for a later command.
-    fn note_failure(&mut self, batch: &OpenBatch, remote: &Remote<'_>, fault: &Fault) {
+    pub fn note_failure(&mut self, batch: &OpenBatch, remote: &Remote<'_>, fault: &Fault) {
         let since = self.failing.entry(batch.label.clone()).or_insert_with(Instant::now);
         let patience = Duration::from_secs(remote.route.paced.max_outage_seconds.into());
         if fault.cause.may_pass() && since.elapsed() < patience && !self.lanes.is_empty() {
@@ -160,11 +160,11 @@ fn blank(intent: &Intent) -> Attempt {
     Attempt { at, retry, asked_again, tier: Some(ServiceTier::Batch), ..Attempt::default() }
 }
 
-fn attempt(remote: &Remote<'_>, intent: &Intent, outcome: Outcome<'_>) -> Attempt {
+pub(super) fn attempt(remote: &Remote<'_>, intent: &Intent, outcome: Outcome<'_>) -> Attempt {
     let (mut attempt, secrets) = (blank(intent), &remote.credentials.secrets);
     match outcome {
         Outcome::NotRun(Fault { cause, message }) => {
-            attempt.fault = Some(Fault { cause, message: protocol::redact(&message, secrets) });
+            attempt.fault = Some(Fault { cause, message: protocol::tidy(&message, secrets) });
         }
         Outcome::Response(status, body) => {
             let decoded = batch::decode(remote.wire, status, body, secrets);

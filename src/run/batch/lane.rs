@@ -26,7 +26,7 @@ pub fn uses_batches_for(track: TrackName) -> bool {
 }
 
 /// `None` for a server that may stand in for a provider, of which only asking tells.
-fn takes_batches(route: &Route) -> Option<bool> {
+pub fn takes_batches(route: &Route) -> Option<bool> {
     match (route.sent.provider(), route.sent.protocol) {
         // Its `price` is then that tier's.
         _ if route.sent.extra_tier().is_some() => Some(false),

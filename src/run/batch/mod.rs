@@ -182,3 +182,6 @@ impl<'a> Batches<'a> {
         (self.observe)(Event::Warning(format!("{route}: {message}")));
     }
 }
+
+#[cfg(test)]
+mod tests;

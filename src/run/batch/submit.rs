@@ -23,10 +23,10 @@ use crate::text::count;
 /// So that a batch's results fit in memory.
 const MOST_ITEMS: usize = 2000;
 
-struct Chosen {
+pub(super) struct Chosen {
     case: usize,
-    trial: TrialId<'static>,
-    asking: Asking,
+    pub trial: TrialId<'static>,
+    pub asking: Asking,
     usd: Usd,
 }
 
@@ -83,7 +83,7 @@ impl Batches<'_> {
 
     /// By route. The cheapest go first. The rest go through the schedule's order together, so a
     /// budget leaves them level.
-    fn choose(&mut self, plan: &Plan, share: Option<Usd>) -> Result<BTreeMap<usize, Vec<Chosen>>> {
+    pub fn choose(&mut self, plan: &Plan, share: Option<Usd>) -> Result<BTreeMap<usize, Vec<Chosen>>> {
         let (run, order) = (&plan.run, Order::of(&plan.run.corpus.cases));
         let mut due = Vec::new();
         for &number in self.lanes.iter().filter(|(_, lane)| !lane.is_stopped()).map(|(number, _)| number) {
@@ -232,7 +232,7 @@ impl Batches<'_> {
         Ok(created.map(drop))
     }
 
-    fn refused(&mut self, plan: &Plan, number: usize, size: usize, fault: &Fault) {
+    pub fn refused(&mut self, plan: &Plan, number: usize, size: usize, fault: &Fault) {
         let (own, Some(lane)) = (&plan.routes[number], self.lanes.get_mut(&number)) else { return };
         let others = open_items(&plan.batches, &own.name);
         lane.refused(fault.cause, size, others);

@@ -3,6 +3,7 @@
 mod answers;
 mod diagnosis;
 mod revising;
+mod steps;
 mod tasks;
 mod trials;
 

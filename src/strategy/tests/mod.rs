@@ -1,13 +1,18 @@
 //! The retry rule and the bill, record by record.
 
+mod methods;
+
 use serde_json::{Value, json};
 
 use super::*;
 use crate::digest::Digest;
-use crate::journal::{Began, Bill, History, JOURNAL_FILE, Record, Reservation, RouteInfo, TrialId};
+use crate::geometry::{Convention, Resize};
+use crate::journal::{
+    BatchStage, Began, Bill, History, Intent, JOURNAL_FILE, ReadAs, Record, Reservation, RouteInfo, TrialId,
+};
 use crate::money::Usd;
-
 use crate::route::Mismatch;
+use crate::track::reader::ReaderName;
 
 fn usd(text: &str) -> Usd {
     text.parse().unwrap()
@@ -181,4 +186,107 @@ fn what_the_plan_no_longer_holds_is_priced_anew_only_for_the_same_model() {
     assert!(!history.has(&trial("a", "1")));
     let rest = Bill { lowered: usd("8"), ..bill("20", false, "0") };
     assert_eq!(history.rest(&[RouteInfo::new("a", &route())]), (4, rest));
+}
+
+fn intended(label: &str, item: usize) -> Record {
+    let (label, at, usd) = (label.into(), Default::default(), usd("5"));
+    Record::Batch(BatchStage::Intended(Intent {
+        label,
+        item,
+        items: 3,
+        at,
+        usd,
+        retry: false,
+        asked_again: false,
+    }))
+}
+
+#[test]
+fn a_batch_holds_its_reservation_until_it_is_answered_or_withdrawn() {
+    for (last, is_in_batch, expected) in [
+        (
+            Record::Batch(BatchStage::Created { label: "x".into(), id: "1".into() }),
+            true,
+            bill("0", false, "15"),
+        ),
+        (Record::Batch(BatchStage::Withdrawn), false, bill("0", false, "10")),
+        (fault(Cause::ServerError, false), false, bill("0", false, "10")),
+        (fault(Cause::ErrorInBody, false), false, bill("0", false, "15")),
+    ] {
+        let log = log([reserved("10"), intended("x", 0), last]);
+        assert_eq!((log.is_in_batch, log.bill(&route())), (is_in_batch, expected));
+    }
+}
+
+#[test]
+fn a_batch_is_open_while_one_of_its_trials_waits() {
+    let mut history = History::default();
+    for (case, record) in [
+        ("a", intended("x", 0)),
+        ("b", intended("x", 1)),
+        ("c", intended("x", 2)),
+        ("d", intended("y", 0)),
+        ("a", Record::Batch(BatchStage::Created { label: "x".into(), id: "1".into() })),
+        ("a", reply("m", "")),
+        ("c", Record::Batch(BatchStage::Withdrawn)),
+        ("d", reply("m", "")),
+    ] {
+        history.add(
+            &TrialId { route: "a".into(), case: case.into(), repeat: 1, request: Digest::of("") },
+            record,
+        );
+    }
+    let open =
+        history.take_open_batches().into_iter().map(|it| (it.id, Vec::from_iter(it.waiting.into_keys())));
+    assert_eq!(Vec::from_iter(open), [(Some("1".into()), vec![1])]);
+}
+
+#[test]
+fn a_reply_that_was_aborted_or_lost_in_the_users_code_may_have_been_billed() {
+    for (cause, status, unconfirmed) in [
+        ("aborted", None, "0"),
+        ("aborted", Some(200), "5"),
+        ("rejected", Some(400), "0"),
+        ("crash", None, "5"),
+    ] {
+        let failed = attempt(json!({"fault": {"cause": cause, "message": ""}, "status": status}));
+        assert_eq!(log([reserved("5"), failed]).bill(&route()), bill("0", false, unconfirmed), "{cause}");
+    }
+    let turned_away =
+        [Cause::Rejected, Cause::Crash, Cause::BadKey].map(|it| Failure::Fault(it).is_turned_away());
+    assert_eq!(turned_away, [true, true, false]);
+}
+
+#[test]
+fn a_try_that_the_site_ended_before_any_request_is_made_again() {
+    for (cause, alone) in [
+        (Cause::SiteDown, Asking::First),
+        (Cause::FaultyTask, Asking::First),
+        (Cause::Rejected, Asking::AfterFailure),
+    ] {
+        assert_eq!(due(TaskLoop, &log([began(), fault(cause, false)])), Some(alone), "{cause:?}");
+        assert_eq!(
+            due(TaskLoop, &log([began(), reply("m", ""), fault(cause, false)])),
+            Some(Asking::AfterFailure)
+        );
+    }
+}
+
+#[test]
+fn what_a_route_that_never_answered_turned_away_is_asked_again() {
+    let trial = TrialId { route: "a".into(), case: "a".into(), repeat: 1, request: Digest::of("") };
+    let mut history = History::default();
+    history.add(&trial, fault(Cause::Rejected, false));
+    let log = history.excusing(&[RouteInfo::new("a", &route())]).take(&trial);
+    assert_eq!(due(AskOnce, &log), Some(Asking::First));
+}
+
+#[test]
+fn a_run_that_is_scored_anew_is_read_as_it_was_told() {
+    let resize = Resize { factor: 7, ..Resize::default() };
+    let read_as =
+        ReadAs { coordinates: Convention::Percent, reader: ReaderName::Bare, pattern: None, resize };
+    let read = reading(&RouteInfo { read_as: Some(read_as), ..RouteInfo::new("a", &route()) }).unwrap();
+    assert_eq!((read.convention, read.asked, read.resize), (Convention::Percent, Convention::Grid, resize));
+    assert!(read.reader.read("(1, 2)").is_ok());
 }
