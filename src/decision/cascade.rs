@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -61,6 +62,8 @@ struct Half<'a> {
     sample: &'a Sample<'a>,
     need: &'a Aim<'a>,
     trials: Vec<Vec<&'a Trial>>,
+    /// For each model, the journal's key of each trial, by case and repeat.
+    keys: &'a [HashMap<(usize, u32), Digest>],
     /// What the pick costs, on these scenes if it is among the models.
     cost_to_beat: Option<Usd>,
 }
@@ -75,7 +78,6 @@ struct Replay<'a> {
 pub(super) fn best(evidence: &Evidence, standings: Standings<'_>, need: &Aim<'_>) -> Option<Cascade> {
     let pick = need.pick;
     let cost = |row: &Row| row.operations.cost_per_1000_usd;
-    // A cascade within another would share steps with it, and be charged for them twice here.
     let mut rows: Vec<&Row> =
         standings.models().filter(|row| evidence.route(row).settings.cascade.is_none()).collect();
     rows.sort_by_key(|row| (cost(row).is_none(), cost(row)));
@@ -85,9 +87,14 @@ pub(super) fn best(evidence: &Evidence, standings: Standings<'_>, need: &Aim<'_>
     let (sample, picked) =
         (evidence.sample(), rows.iter().position(|row| pick.is_some_and(|(route, _)| route == row.route)));
     let (scenes, halves) = split(evidence, &rows)?;
+    let keys_of = |row: &&Row| {
+        let run = &evidence.scored.run;
+        run.trials(&run.rows[row.index]).map(|(case, id)| ((case, id.repeat), id.key())).collect()
+    };
+    let keys: Vec<_> = rows.iter().map(keys_of).collect();
     let [choosing, reporting] = halves.map(|trials| {
         let own = picked.and_then(|place| cost_per_1000(&trials[place], trials[place].len()));
-        Half { sample: &sample, need, cost_to_beat: own.or(pick.map(|(_, cost)| cost)), trials }
+        Half { sample: &sample, need, cost_to_beat: own.or(pick.map(|(_, cost)| cost)), trials, keys: &keys }
     });
 
     let members = || (0..rows.len()).filter(|&place| cost(rows[place]).is_some());
@@ -158,9 +165,22 @@ fn cost_per_1000(steps: &[&Trial], trials: usize) -> Option<Usd> {
 }
 
 impl<'a> Half<'a> {
+    /// The steps behind these models' trials of one case. A zoom or a vote may share a step with
+    /// another of the models, and a cascade would ask that step only once.
+    fn distinct_steps(&self, asked: impl Iterator<Item = (usize, &'a Trial)>) -> Vec<&'a Trial> {
+        let mut steps = BTreeMap::new();
+        for (model, trial) in asked {
+            match trial.each_step() {
+                [] => steps.extend([(self.keys[model][&(trial.case, trial.repeat)], trial)]),
+                own => steps.extend(own.iter().map(|step| (step.key, &step.trial))),
+            }
+        }
+        steps.into_values().collect()
+    }
+
     fn replay(&self, members: [usize; 3]) -> Option<Replay<'a>> {
         let ([first, second, last], scored) = (members.map(|place| &self.trials[place]), self.sample.scored);
-        let (mut answers, mut steps) = (Vec::new(), Vec::new());
+        let (mut answers, mut steps, mut fallbacks) = (Vec::new(), Vec::new(), 0);
         for ((&a, &b), &fallback) in first.iter().zip(second).zip(last) {
             let screen = scored.run.corpus.size(scored.case(a))?;
             let standing = match (&a.verdict, &b.verdict) {
@@ -168,7 +188,9 @@ impl<'a> Half<'a> {
                 // A step that failed fails the trial.
                 (one, _) => Some(usize::from(one.is_some())),
             };
-            steps.extend([a, b].into_iter().chain(standing.is_none().then_some(fallback)));
+            let asked = [a, b].into_iter().chain(standing.is_none().then_some(fallback));
+            steps.extend(self.distinct_steps(members.into_iter().zip(asked)));
+            fallbacks += u32::from(standing.is_none());
             answers.push(standing.map_or(fallback, |place| [a, b][place]));
         }
         let count = answers.len() as f64;
@@ -182,7 +204,7 @@ impl<'a> Half<'a> {
             metrics: metrics.collect(),
             cost_per_1000_usd: cost_per_1000(&steps, answers.len())?,
             latency_mean_s: seconds.map(|seconds| stats::to_decimals(seconds / count, 6)),
-            fallback_share: (steps.len() - 2 * answers.len()) as f64 / count,
+            fallback_share: f64::from(fallbacks) / count,
         };
         Some(Replay { answers, figures })
     }

@@ -1,6 +1,7 @@
 //! The cascades that `bench pick` tries.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Mutex;
 
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -41,6 +42,37 @@ fn pick_gives_the_lines_of_a_cascade_that_would_do_for_less() {
     assert_eq!([&row["point_hit"], &row["cost_per_1000_usd"]], ["1", "13"]);
     let choice = sandbox.bench("pick results/e --track grounding --json").json();
     assert_eq!([&choice["pick"], &choice["cascade"]], [&json!("grounding-cascade"), &json!(null)]);
+}
+
+#[test]
+fn a_step_that_two_routes_of_a_cascade_share_is_counted_once() {
+    let (sandbox, seen) = (sandbox(120), Mutex::new(BTreeSet::new()));
+    // `a` misses a quarter of the cases on its first sample only, so its vote misses none.
+    let server = Server::start(move |request: &Request| {
+        let is_first = seen.lock().unwrap().insert((request.model().to_owned(), request.number()));
+        right_if(
+            request,
+            !(is_first && matches!((request.model(), request.number() % 4), ("a", 0) | ("b", 1))),
+        )
+    });
+    edition(&sandbox, &server, "corpus", "", &[("a", Some(1.0)), ("b", Some(2.0))]);
+    let run_with = |name: &str, lines: &str| {
+        let edition = sandbox.read("e.toml").replace("routes = [", &format!("routes = [\"{name}\", "));
+        sandbox.write("e.toml", format!("{edition}\n{lines}\n"));
+        sandbox.bench("run --edition e.toml --no-report").exits(0);
+    };
+    run_with("voted", "[route.voted]\nextends = 'a'\nvote = { samples = 7 }");
+    let choice = sandbox.bench("pick results/e --track grounding --json").exits(0).json();
+    // $1 and $2, and in half of the trials the six samples that `a` has not given already.
+    assert_eq!(
+        lines(
+            &json!([choice]),
+            &["/pick", "/cascade/otherwise", "/cascade/fallback_share", "/cascade/cost_per_1000_usd"]
+        ),
+        ["voted voted 0.5 6"]
+    );
+    run_with("grounding-cascade", choice["cascade"]["toml"].as_str().unwrap());
+    assert_eq!(sandbox.row("grounding-cascade", "grounding")["cost_per_1000_usd"], "6");
 }
 
 /// Published answers, put to three priced routes as a point for each case.
