@@ -57,6 +57,11 @@ impl Cascade {
 }
 
 impl Route {
+    /// Whether all its answers come from one model, unlike a baseline's or a cascade's.
+    pub fn is_one_model(&self) -> bool {
+        self.baseline.is_none() && self.cascade.is_none()
+    }
+
     pub fn has_strategy(&self) -> bool {
         self.zoom.is_some() || self.vote.is_some() || self.cascade.is_some()
     }

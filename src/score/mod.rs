@@ -207,11 +207,11 @@ fn score_row(
         forget_iou_if_boxless(&mut trials, reading.reader.name);
     }
     // A wrong convention shows in one model's answers about the whole screen.
-    let is_one_model = route.settings.baseline.is_none() && route.settings.cascade.is_none();
     let first = trials.iter().map(|trial| trial.each_step().first().map_or(trial, |step| &step.trial));
-    let retained = first.filter(|trial| trial.verdict.is_some() && is_one_model);
+    let retained = first.filter(|trial| trial.verdict.is_some() && route.settings.is_one_model());
     let answers: Vec<(&Case, &Trial)> = retained.map(|trial| (&corpus.cases[trial.case], trial)).collect();
-    let diagnosis = diagnosis::diagnose(&answers, corpus, &reading);
+    let has_others = revise::models(run).any(|other| !other.only_steps && other.name != route.name);
+    let diagnosis = diagnosis::diagnose(&answers, corpus, &reading, has_others.then_some(&*route.name));
     Ok(ScoredRow { route: row.route, track: row.track, trials, diagnosis })
 }
 

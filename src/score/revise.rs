@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::corpus::Corpus;
 use crate::error::{hinted, unknown};
 use crate::geometry::{Convention, Resize};
-use crate::journal::{Correction, ReadAs, Run};
+use crate::journal::{Correction, ReadAs, RouteInfo, Run};
 use crate::route::Read;
 use crate::track::Case;
 use crate::track::reader::{Reader, ReaderName};
@@ -101,6 +101,11 @@ impl Rereading<'_> {
     }
 }
 
+/// The routes whose answers can be read anew.
+pub(super) fn models(run: &Run) -> impl Iterator<Item = &RouteInfo> {
+    run.info.routes.iter().filter(|route| route.settings.is_one_model())
+}
+
 pub fn read_anew(run: &mut Run, rereading: &Rereading<'_>) -> Result<()> {
     if rereading.is_empty() {
         let remedy = "add --coordinates, --reader, --pattern or --resize, or leave --route out";
@@ -108,11 +113,7 @@ pub fn read_anew(run: &mut Run, rereading: &Rereading<'_>) -> Result<()> {
             hinted("--route chooses whose answers to read again, but no flag says how to read them", remedy);
         return if rereading.routes.is_empty() { Ok(()) } else { Err(pointless) };
     }
-    let models: Vec<String> = run
-        .info
-        .routes
-        .iter()
-        .filter(|route| route.settings.baseline.is_none() && route.settings.cascade.is_none())
+    let models: Vec<String> = models(run)
         .filter(|route| !route.only_steps || !rereading.routes.is_empty())
         .map(|route| route.name.clone())
         .collect();

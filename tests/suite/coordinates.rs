@@ -117,8 +117,9 @@ fn a_wrong_convention_is_diagnosed_and_read_anew_at_no_cost() {
     assert_eq!(figure(&sandbox, "in-pixels", "point_hit"), "0");
 
     let requests = server.count();
-    let ran =
-        sandbox.bench("score results/e --route in-pixels --coordinates pixels").exits(0).says("Read anew");
+    let advised = ran.stdout.split_once("`bench ").unwrap().1.split('`').next().unwrap();
+    assert_eq!(advised, "score RUN_DIR --route in-pixels --coordinates pixels");
+    let ran = sandbox.bench(&advised.replace("RUN_DIR", "results/e")).exits(0).says("Read anew");
     assert!(!ran.stdout.contains("reads as"), "{}", ran.stdout);
     assert_eq!(
         [figure(&sandbox, "in-pixels", "point_hit"), figure(&sandbox, "bad", "point_hit")],

@@ -38,10 +38,16 @@ pub struct Diagnosis {
 /// A reader is worth advising if it gains this much on the route's own, or on `auto`.
 const READER_MARGIN: f64 = 0.1;
 
-/// Takes every retained answer of a row, valid or not, with a case's repeats together.
-pub fn diagnose(answers: &[(&Case, &Trial)], corpus: &Corpus, declared: &Reading) -> Option<Diagnosis> {
+/// Takes every retained answer of a row, valid or not, with a case's repeats together. `route`
+/// is its route's name, if `bench score` would need to be told that.
+pub fn diagnose(
+    answers: &[(&Case, &Trial)],
+    corpus: &Corpus,
+    declared: &Reading,
+    route: Option<&str>,
+) -> Option<Diagnosis> {
     let track = Some(track::of(answers.first()?.0.track)).filter(|track| !track.uses_browser)?;
-    let all = Answers { answers, corpus, declared, track };
+    let all = Answers { answers, corpus, declared, track, route };
     let is_much = |count: usize| count > 1 && count as f64 >= READER_MARGIN * answers.len() as f64;
     let unread: Vec<_> = answers
         .iter()
@@ -65,6 +71,7 @@ struct Answers<'a> {
     corpus: &'a Corpus,
     declared: &'a Reading,
     track: &'a Track,
+    route: Option<&'a str>,
 }
 
 /// More cases than this would only make the search slower.
@@ -103,7 +110,7 @@ impl Answers<'_> {
         let score = self.score(self.declared);
         let mut diagnosis =
             Diagnosis { convention, reader: other_reader, sent_and_seen, point_hit, message: String::new() };
-        diagnosis.message = diagnosis.describe(self.declared.convention, score);
+        diagnosis.message = diagnosis.describe(self.declared.convention, score, self.route);
         (point_hit > score).then_some(diagnosis)
     }
 
@@ -138,7 +145,7 @@ impl Answers<'_> {
 }
 
 impl Diagnosis {
-    fn describe(&self, declared: Convention, score: f64) -> String {
+    fn describe(&self, declared: Convention, score: f64, route: Option<&str>) -> String {
         let figures = format!("{} against {}", whole_percent(self.point_hit), whole_percent(score));
         let reader = self.reader.map(|reader| spelling(&reader));
         let set_reader = reader.as_ref().map(|reader| format!("`reader = \"{reader}\"`"));
@@ -165,8 +172,11 @@ impl Diagnosis {
         let settings = [convention.map(|name| format!("`coordinates = \"{name}\"`")), set_reader];
         let join = |parts: [Option<String>; 2], by| parts.into_iter().flatten().collect::<Vec<_>>().join(by);
         let (how, settings, flags) = (join(how, " "), join(settings, " and "), join(flags, " "));
+        // The message is stored and verified, so it is quoted alike on every system.
+        let route = route.and_then(|name| shlex::try_quote(name).ok());
+        let route = route.map_or(String::new(), |name| format!("--route {name} "));
         format!(
-            "reads {how}: {figures}; set {settings}, or score again at no cost with `bench score RUN_DIR {flags}`"
+            "reads {how}: {figures}; set {settings}, or score again at no cost with `bench score RUN_DIR {route}{flags}`"
         )
     }
 }

@@ -51,6 +51,18 @@ fn another_convention_is_named_for_a_model_only() {
 }
 
 #[test]
+fn the_advised_command_names_the_route_if_the_run_has_another_model() {
+    let command = |other: &str| {
+        let answers = centres(8).map(|[x, y]| says(&contract(2 * x, y / 2)));
+        let script = Script::new(centres(8).map(around)).route("my model", "").attempts(answers);
+        let message = script.route("other", other).scored().rows.remove(0).diagnosis.unwrap().message;
+        message.rsplit('`').nth(1).unwrap().to_owned()
+    };
+    assert_eq!(command(""), "bench score RUN_DIR --route 'my model' --coordinates pixels");
+    assert_eq!(command("baseline = 'chance'"), "bench score RUN_DIR --coordinates pixels");
+}
+
+#[test]
 fn auto_is_advised_if_it_gains_on_the_routes_reader() {
     let finding = |settings, forms| Some(diagnosis(settings, forms)?.message.split(';').next()?.to_owned());
     assert_eq!(finding("", "jjjjjjbb").unwrap(), "reads with the auto reader: 100% against 75%");
