@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::pairing::{Flip, Pairing, Side};
 pub use super::setup::SetupChange;
-use super::{Evidence, setup, unanswered};
+use super::{COMPLETE_THE_RACE, Evidence, setup, unanswered};
 use crate::error::hinted;
 use crate::figure::{more_cases, p_value, points};
 use crate::stats::{self, Difference, Estimate, LEVEL};
@@ -52,6 +52,8 @@ pub struct Compared {
     pub label: String,
     /// On the cases that both answered.
     pub figure: Option<Estimate>,
+    /// A race left the row unfinished, so the figure is not a full score.
+    pub raced: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -87,6 +89,10 @@ pub fn compare(a: Subject<'_>, b: Subject<'_>, tracks: &[TrackName]) -> Result<V
         }
     }
     if comparisons.iter().all(|comparison| comparison.difference.is_none()) {
+        if comparisons.iter().any(|comparison| comparison.a.raced || comparison.b.raced) {
+            let problem = "a race left the two with too few answered cases in common to be compared";
+            return Err(hinted(problem, COMPLETE_THE_RACE));
+        }
         return Err(hinted(
             "the two have too few answered cases in common to be compared",
             "run both on the same corpus and track: a case must have the same id, screen, question and truth, and presence and defects need cases of both classes",
@@ -227,8 +233,9 @@ impl Compared {
             date: evidence.summary.date.clone(),
             route: row.route.clone(),
             kind: row.kind,
-            label: row.label(),
+            label: row.label() + if row.raced { " (raced)" } else { "" },
             figure,
+            raced: row.raced,
         }
     }
 }
@@ -236,6 +243,10 @@ impl Compared {
 fn caveats(sides: [Side<'_>; 2], pairing: &Pairing) -> Vec<String> {
     let mut caveats = Vec::new();
     for ((name, side), only) in ["A", "B"].into_iter().zip(sides).zip(pairing.only) {
+        if side.row.raced {
+            caveats
+                .push(format!("{name} was raced, so its figure is not a full score; {COMPLETE_THE_RACE}."));
+        }
         if !side.row.comparable {
             caveats.push(format!("In {name}, {}; those are left out.", unanswered(side.row)));
         }

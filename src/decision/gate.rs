@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::pairing::{Flip, Pairing, Side};
-use super::{Evidence, Floor, unanswered};
+use super::{COMPLETE_THE_RACE, Evidence, Floor, unanswered};
 use crate::error::hinted;
 use crate::figure::{change, interval, p_value};
 use crate::stats::{self, Difference, Estimate, FEW_SCENES, LEVEL};
@@ -168,6 +168,7 @@ fn completeness(evidence: &Evidence, row: &Row) -> Check {
     let detail = match (row.comparable, row.admitted) {
         (true, _) => format!("{} answered", count(row.planned, "trial")),
         (false, true) => format!("{gaps}; allow_failed permits that, and they count as wrong"),
+        (false, false) if row.raced => format!("raced, so not a full score: {gaps}; {COMPLETE_THE_RACE}"),
         (false, false) => format!("not comparable: {gaps}"),
     };
     Check::new(row, COMPLETE, row.admitted, detail)
@@ -197,6 +198,11 @@ fn against(reference: &Evidence, now: Side<'_>) -> Check {
     let Some(row) = counterpart(reference, now) else {
         return Check { status: Status::Skipped, ..failed("the reference has no such row".into()) };
     };
+    if row.raced {
+        return failed(format!(
+            "the reference was raced, so its row is not a full score; {COMPLETE_THE_RACE}"
+        ));
+    }
     if !row.admitted {
         return failed(format!("the reference's row is not comparable: {}", unanswered(row)));
     }

@@ -25,6 +25,8 @@ use crate::score::{Scored, Trial};
 use crate::summary::{Row, Sample, Standings, Summary};
 use crate::track::TrackName;
 
+const COMPLETE_THE_RACE: &str = "run it without --decide to complete it";
+
 /// A run, scored afresh from its journal: a decision trusts no stored table.
 pub struct Evidence {
     scored: Scored,

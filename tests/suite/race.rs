@@ -93,6 +93,28 @@ fn a_race_picks_for_little_marks_its_rows_and_a_plain_run_completes_them() {
 }
 
 #[test]
+fn compare_and_gate_say_that_a_run_was_raced() {
+    let server = Server::start(by_name);
+    let sandbox = field(&server, 100, &FIELD);
+    sandbox.bench(&format!("{RUN} --decide --min point_hit=0.7")).exits(0);
+    sandbox.bench(&format!("{RUN} --route m95 --name full")).exits(0);
+
+    let compare = "compare results/full:m95 results/e:m95";
+    let ran =
+        sandbox.bench(compare).exits(0).says("m95 (raced) in e").says("B was raced, so its figure is not");
+    assert!(!ran.stdout.contains("A was raced"), "{}", ran.stdout);
+    let comparison = &sandbox.bench(&format!("{compare} --json")).json()["comparisons"][0];
+    assert_eq!([&comparison["a"]["raced"], &comparison["b"]["raced"]], [false, true]);
+
+    sandbox.bench("gate results/e --markdown gate.md").exits(1).says("raced, so not a full score");
+    assert!(sandbox.read("gate.md").contains("run it without --decide"));
+    sandbox
+        .bench("gate results/full --against results/e --route m95")
+        .exits(1)
+        .says("the reference was raced");
+}
+
+#[test]
 fn a_race_that_is_cut_short_goes_on_to_ask_the_very_same_cases() {
     let race = format!("{RUN} --decide --min point_hit=0.8");
     let [whole, parts] = [(); 2].map(|()| Server::start(by_name));
