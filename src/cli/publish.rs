@@ -14,6 +14,13 @@ use crate::summary::{Pick, Row, Standings, Summary, TaskFigures};
 use crate::track::{Metric, Role, Unit};
 use crate::{figure, track};
 
+/// Whether the text lists the routes that lack a key. The JSON always does.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keyless {
+    Listed,
+    Omitted,
+}
+
 #[derive(Serialize)]
 struct Printed<'a> {
     results: Cow<'a, str>,
@@ -28,6 +35,7 @@ pub fn print_suite(
     runs: &[&Published],
     page: Option<&Path>,
     (budget_usd, spent_usd): (Option<Usd>, Usd),
+    keyless: Keyless,
     output: Output,
 ) -> Result<()> {
     #[derive(Serialize)]
@@ -43,7 +51,7 @@ pub fn print_suite(
         let mut text = String::new();
         for run in runs {
             let label = run.scored.run.info.suite.as_ref().map_or(&run.summary.corpus, |suite| &suite.label);
-            text += &format!("== {label} ==\n\n{}\n\n", describe(run));
+            text += &format!("== {label} ==\n\n{}\n\n", describe(run, keyless));
         }
         text += &format!("== The suite {suite} ==\n");
         text.extend(
@@ -56,8 +64,8 @@ pub fn print_suite(
     })
 }
 
-pub fn print(published: &Published, output: Output) -> Result<()> {
-    output.result(&printed(published), || describe(published))
+pub fn print(published: &Published, keyless: Keyless, output: Output) -> Result<()> {
+    output.result(&printed(published), || describe(published, keyless))
 }
 
 fn printed(Published { scored, summary, page }: &Published) -> Printed<'_> {
@@ -68,14 +76,16 @@ fn printed(Published { scored, summary, page }: &Published) -> Printed<'_> {
     }
 }
 
-fn describe(Published { scored, summary, page }: &Published) -> String {
+fn describe(Published { scored, summary, page }: &Published, keyless: Keyless) -> String {
     let mut paths = format!("Results: {}", scored.run.dir.display());
     paths.extend(page.iter().map(|page| format!("\nReport:  {}", page.display())));
     let mut parts =
         Vec::from_iter(summary.picks.first().map(|_| format!("Which model to use on {}", summary.corpus)));
     parts.extend(summary.picks.iter().map(answer));
     parts.extend(summary.standings().map(|standings| section(standings, summary)));
-    parts.extend([remarks(summary), not_run(summary), paths]);
+    parts.push(remarks(summary));
+    parts.extend((keyless == Keyless::Listed).then(|| not_run(summary)));
+    parts.push(paths);
     parts.retain(|part| !part.is_empty());
     parts.join("\n\n")
 }

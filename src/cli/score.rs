@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Exit, Output, publish};
+use super::publish::{self, Keyless};
+use super::{Exit, Output};
 use crate::corpus::Corpus;
 use crate::geometry::{Convention, Resize};
 use crate::money::Usd;
@@ -101,7 +102,11 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
             "a run can take corrected labels from only one corpus, so give --corpus once"
         );
         let truth = args.corpora.first().map(|name| Corpus::find(name, Path::new(""))).transpose()?;
-        publish::print(&score::rescore(dir, &reading, truth.as_ref(), !args.no_report)?, output)?;
+        publish::print(
+            &score::rescore(dir, &reading, truth.as_ref(), !args.no_report)?,
+            Keyless::Listed,
+            output,
+        )?;
         return Ok(Exit::Done);
     }
     let ColumnArgs { text, point, rect, id, image, instruction, target, sample } = args.columns;
@@ -116,9 +121,16 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         with_pages: !args.no_report,
     })?;
     let is_complete = match runs {
-        Runs::One(run) => publish::print(&run, output).map(|()| run.is_complete())?,
+        Runs::One(run) => publish::print(&run, Keyless::Listed, output).map(|()| run.is_complete())?,
         Runs::Several(runs, page) => {
-            publish::print_suite(name, &Vec::from_iter(&runs), page.as_deref(), (None, Usd::ZERO), output)?;
+            publish::print_suite(
+                name,
+                &Vec::from_iter(&runs),
+                page.as_deref(),
+                (None, Usd::ZERO),
+                Keyless::Listed,
+                output,
+            )?;
             runs.iter().all(Published::is_complete)
         }
     };

@@ -67,3 +67,17 @@ fn a_file_that_cannot_be_read_matters_only_if_a_key_is_needed_from_it() {
     Ran::from(command.env("MY_KEY", "from-the-shell").output().unwrap()).exits(0);
     assert_eq!(last_key(&server), "Bearer from-the-shell");
 }
+
+#[test]
+fn a_route_without_its_key_is_listed_only_if_no_route_was_named() {
+    let server = Server::start(|request| request.hit());
+    let sandbox = Sandbox::new();
+    sandbox.numbered_corpus(2);
+    let [ready, keyless] = ["ready", "keyless"].map(|name| server.route(name, "openai-chat"));
+    sandbox.edition("corpus", &format!("{ready}{keyless}api_key_env = 'UNSET_KEY'"));
+    let run = |flags: &str| sandbox.bench(&format!("run --edition e.toml --no-report {flags}")).exits(0);
+    let named = run("--route ready");
+    assert!(!named.stdout.contains("Not run"), "{}", named.stdout);
+    assert_eq!(run("--route ready --json").json()["not_run"][0]["route"], "keyless");
+    run("").says("Not run").says("UNSET_KEY  keyless");
+}
