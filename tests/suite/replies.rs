@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::json;
 
 use crate::support::cases::{TARGET, located};
-use crate::support::{Delivery, PROTOCOLS, Request, Response, Sandbox, Server};
+use crate::support::{Delivery, PROTOCOLS, Request, Response, Sandbox, Server, closed_origin};
 
 type Script = fn(&Request) -> Response;
 
@@ -252,14 +252,11 @@ fn a_fault_that_never_clears_stops_one_route_with_one_message() {
 
 #[test]
 fn a_server_that_is_down_is_named() {
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let closed = closed_origin();
     let sandbox = Sandbox::new();
     sandbox.numbered_corpus(8);
-    sandbox.edition("corpus", &format!("[route.m]\nprotocol = \"openai-chat\"\nbase_url = \"http://{closed}\"\nmodel = \"m\"\nprice = {{ input = 1, output = 1 }}"));
-    sandbox
-        .bench("run --edition e.toml --no-report")
-        .exits(3)
-        .says(&format!("check that http://{closed} is up"));
+    sandbox.edition("corpus", &format!("[route.m]\nprotocol = \"openai-chat\"\nbase_url = \"{closed}\"\nmodel = \"m\"\nprice = {{ input = 1, output = 1 }}"));
+    sandbox.bench("run --edition e.toml --no-report").exits(3).says(&format!("check that {closed} is up"));
     assert_eq!(sandbox.row("m", "grounding")["cost_unconfirmed_usd"], "0");
 }
 

@@ -6,12 +6,12 @@ use std::fs;
 use regex::Regex;
 use serde_json::json;
 
-use crate::support::{Ran, Sandbox, Server, checkout};
+use crate::support::{Ran, Sandbox, Server, checkout, closed_origin};
 
 /// Each setting that is sent: another value for it, and the cases whose request that changes.
 const SENT: [(&str, &str, &str); 22] = [
     ("protocol", "'openai-chat'\ncomputer_use = false", "case-0 sight tree"),
-    ("base_url", "'http://127.0.0.1:9/v2'", "case-0 sight tree"),
+    ("base_url", "'ORIGIN/v2'", "case-0 sight tree"),
     ("model", "'other'", "case-0 sight tree"),
     ("provider", "'anthropic'", ""),
     ("prompt", "{ grounding = 'Find {{ instruction }}' }", "case-0"),
@@ -57,11 +57,15 @@ fn changing_any_sent_setting_changes_the_hash_of_the_requests_that_it_shapes() {
         "corpus/cases.jsonl",
         sandbox.read("corpus/cases.jsonl") + &[("sight", "screen"), ("tree", "tree")].map(task).concat(),
     );
-    let usual: toml::Table = "protocol = 'anthropic'\nbase_url = 'http://127.0.0.1:9/v1'\nmodel = 'm'\ncomputer_use = 'computer_20250124'\nheaders = { x-portkey-provider = 'anthropic' }\nprice = { input = 1, output = 1 }".parse().unwrap();
+    let usual: toml::Table = "protocol = 'anthropic'\nbase_url = 'ORIGIN/v1'\nmodel = 'm'\ncomputer_use = 'computer_20250124'\nheaders = { x-portkey-provider = 'anthropic' }\nprice = { input = 1, output = 1 }".parse().unwrap();
+    let origin = closed_origin();
     let plan = |change: &str| {
         let mut route = usual.clone();
         route.extend(change.parse::<toml::Table>().unwrap());
-        sandbox.edition("corpus", &toml::to_string(&json!({"route": {"m": route}})).unwrap());
+        sandbox.edition(
+            "corpus",
+            &toml::to_string(&json!({"route": {"m": route}})).unwrap().replace("ORIGIN", &origin),
+        );
         // No request fits this budget, and this is no browser: the plan is stored and nothing is sent.
         let mut run = sandbox.command(&["run", "--edition", "e.toml", "--no-report", "--budget", "0"]);
         Ran::from(run.env("BENCH_CHROMIUM", env!("CARGO_BIN_EXE_bench")).output().unwrap()).exits(3);

@@ -1,9 +1,6 @@
 //! A slip in a TOML or JSON file is named with its line, and a mistyped value is never repeated.
 
-use crate::support::Sandbox;
-
-const ROUTE: &str =
-    "[route.m]\nprotocol = \"openai-chat\"\nbase_url = \"http://127.0.0.1:9/v1\"\nmodel = \"m\"\n";
+use crate::support::{Sandbox, closed_origin};
 
 #[track_caller]
 fn check(file: &str, written: &str, expected: &str) {
@@ -56,8 +53,12 @@ fn each_key_of_a_route_has_its_own_line() {
         ("[route.m.resize]\nfactor = 28\nmax_pixel = 1", ":8: unknown key `max_pixel`; did you mean"),
         ("[[route.m.price]]\nfrom = 2026-08-13\ninput = 1\noutptu = 2", ":9: unknown key `outptu`"),
     ] {
-        check("e.toml", &format!("corpus = \"corpus\"\n{ROUTE}{setting}"), &format!("e.toml{expected}"));
-        check("routes.toml", &format!("\n{ROUTE}{setting}"), &format!("routes.toml{expected}"));
+        let route = format!(
+            "[route.m]\nprotocol = 'openai-chat'\nbase_url = '{}/v1'\nmodel = 'm'\n",
+            closed_origin()
+        );
+        check("e.toml", &format!("corpus = \"corpus\"\n{route}{setting}"), &format!("e.toml{expected}"));
+        check("routes.toml", &format!("\n{route}{setting}"), &format!("routes.toml{expected}"));
     }
 }
 

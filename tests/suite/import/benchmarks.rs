@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{cases, with_screens};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, closed_origin};
 
 fn pro_row(id: &str, image: &str, bbox: [i32; 4]) -> Value {
     json!({
@@ -153,7 +153,8 @@ fn only_an_earlier_import_is_replaced_and_no_edit_is_lost() {
     sandbox.bench("import screenspot-pro a.json --out mine").exits(2).says("did not write");
     assert_eq!(sandbox.path("mine").read_dir().unwrap().count(), 1);
 
-    let import = "import screenspot-pro a.json --out out --model m --base-url http://127.0.0.1:1/v1";
+    let import =
+        &format!("import screenspot-pro a.json --out out --model m --base-url {}/v1", closed_origin());
     sandbox.bench(import).exits(0).says("bench run --edition out");
     let corrected = sandbox.read("out/cases.jsonl").replace("Save", "Save as");
     sandbox.write("out/cases.jsonl", &corrected);

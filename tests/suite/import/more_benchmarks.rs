@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{cases, with_screens};
-use crate::support::{Sandbox, reference};
+use crate::support::{Sandbox, closed_origin, reference};
 
 fn converted(id: &str, bbox: Value, instruction: &str) -> Value {
     json!({
@@ -75,7 +75,10 @@ fn several_benchmarks_come_from_one_folder_each_with_its_own_headline() {
     sandbox.bench("import ui-vision,mmbench-gui data --out all").exits(2).says("folder named mmbench-gui");
     assert!(!sandbox.path("all").exists());
     sandbox
-        .bench("import ui-vision,osworld-g,osworld-g-refined data --out all --model m --base-url http://127.0.0.1:1/v1")
+        .bench(&format!(
+            "import ui-vision,osworld-g,osworld-g-refined data --out all --model m --base-url {}/v1",
+            closed_origin()
+        ))
         .exits(0)
         .says("Imported UI-Vision (6 of 5479 cases): 6 cases on 1 screen")
         .says("Imported OSWorld-G refined (1 of 564 cases)");

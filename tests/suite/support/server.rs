@@ -299,3 +299,8 @@ fn serve(mut stream: &TcpStream, state: &State) -> io::Result<()> {
         }
     }
 }
+
+/// An origin at which nothing listens: this test has just bound its port, and closed it again.
+pub fn closed_origin() -> String {
+    format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
+}
