@@ -40,6 +40,7 @@ fn the_published_schemas_are_those_of_the_code() {
         ("tasks", as_read::<corpus::TasksFile>()),
         ("steps", as_read::<capture::live::Steps>()),
         ("scenes", as_read::<capture::Scenes>()),
+        ("review", as_read::<capture::review::Review>()),
         ("corpus", as_read::<corpus::Manifest>()),
         ("cases", as_read::<crate::track::Case>()),
         ("run", as_read::<journal::RunInfo>()),

@@ -19,7 +19,7 @@ mod publish;
 mod random;
 mod rebuild;
 pub mod recorded;
-mod review;
+pub mod review;
 mod sheet;
 mod survey;
 

@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::digest::Digest;
@@ -13,7 +14,7 @@ use crate::text;
 
 const FORMAT: u32 = 1;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Review {
     #[serde(rename = "format")]
@@ -24,7 +25,7 @@ pub struct Review {
     pub screenshots: Vec<Screenshot>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CaseReview {
     pub id: String,
@@ -36,8 +37,9 @@ pub struct CaseReview {
     pub rect: Option<Edit<Rect>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(rename = "{T}Edit")]
 pub struct Edit<T> {
     /// The values that the person knew of, and meant to replace.
     pub from: Vec<Option<T>>,
@@ -45,7 +47,7 @@ pub struct Edit<T> {
 }
 
 /// A person's own picture, with the bug that they marked on it or with none.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Screenshot {
     pub id: String,

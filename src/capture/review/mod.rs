@@ -21,7 +21,8 @@ use crate::geometry::{Rect, Size};
 use crate::track::defect::Defect;
 use crate::track::{Case, Region};
 use crate::{files, text};
-use file::{CaseReview, Edit, Review, Screenshot};
+pub use file::Review;
+use file::{CaseReview, Edit, Screenshot};
 
 /// The tag of the cases that a person has `corrected` or `added`.
 const TAG: &str = "review";
