@@ -8,6 +8,7 @@ use super::case_maker::CaseMaker;
 use super::draft::Draft;
 use super::random::Random;
 use super::survey::{SpareControls, Survey};
+use crate::text::words;
 
 /// Words that look or sit alike and mean something else.
 const NEAR_TWINS: [(&str, &str); 24] = [
@@ -114,8 +115,7 @@ pub fn borrow(screens: &mut [Draft<'_>], random: &mut Random) {
 
 /// As `folded` in `page/anchors.js`, for the labels that are made here.
 pub fn fold(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join(" ").to_lowercase()
+    words(text).join(" ").to_lowercase()
 }
 
 /// A label that differs from this one in a word or a digit. `labels` are whole twins.

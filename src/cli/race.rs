@@ -5,6 +5,7 @@ use crate::decision::Floor;
 use crate::money::Usd;
 use crate::operations::race::Goal;
 use crate::race::Outcome;
+use crate::text::share;
 
 const MARGIN: f64 = 0.05;
 
@@ -31,9 +32,9 @@ pub struct RaceArgs {
 }
 
 fn margin(text: &str) -> Result<f64, &'static str> {
-    let (digits, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |digits| (digits, 100.0));
-    let share = digits.trim().parse::<f64>().ok().map(|number| number / whole);
-    share.filter(|share| (0.0..=0.5).contains(share)).ok_or("give a share from 0 to 0.5, such as 0.05 or 5%")
+    share(text)
+        .filter(|share| (0.0..=0.5).contains(share))
+        .ok_or("give a share from 0 to 0.5, such as 0.05 or 5%")
 }
 
 impl RaceArgs {

@@ -11,6 +11,7 @@ use crate::error::{hinted, suggestion};
 use crate::figure::rounded_percent;
 use crate::stats::Estimate;
 use crate::summary::{Row, level};
+use crate::text;
 use crate::track::{self, Metric, Role, TrackName};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -47,9 +48,7 @@ impl FromStr for Floor {
         let metric = known.iter().find(|&&known| known == name);
         let metric = metric
             .ok_or_else(|| format!("unknown metric `{name}`; {}", suggestion(name, known.iter().copied())))?;
-        let (digits, whole) = least.trim().strip_suffix('%').map_or((least, 1.0), |digits| (digits, 100.0));
-        let share = digits.trim().parse::<f64>().ok().map(|number| number / whole);
-        let share = share.filter(|share| (0.0..=1.0).contains(share));
+        let share = text::share(least).filter(|share| (0.0..=1.0).contains(share));
         let least = share.ok_or("the value is a share from 0 to 1, such as 0.9 or 90%")?;
         Ok(Self { track, metric, least })
     }

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::file::{File, Prediction};
 use crate::corpus::Corpus;
 use crate::import::screen_path;
+use crate::text::single_spaced;
 use crate::track::Case;
 
 /// How far a row's box may be from the case's, in pixels. An import trims boxes that overhang by one.
@@ -56,7 +57,10 @@ fn by_question(rows: &[Prediction], corpus: &Corpus) -> Vec<Option<usize>> {
     let mut by_instruction: HashMap<String, Vec<usize>> = HashMap::new();
     for (index, case) in corpus.cases.iter().enumerate() {
         by_screen.entry(case.screen.as_deref().unwrap_or_default()).or_default().push(index);
-        by_instruction.entry(tidy(case.instruction.as_deref().unwrap_or_default())).or_default().push(index);
+        by_instruction
+            .entry(single_spaced(case.instruction.as_deref().unwrap_or_default()))
+            .or_default()
+            .push(index);
     }
     let on_screen =
         |row: &Prediction| screen_paths(row.image.as_deref()?).find_map(|path| by_screen.get(&*path));
@@ -66,7 +70,7 @@ fn by_question(rows: &[Prediction], corpus: &Corpus) -> Vec<Option<usize>> {
     let find = |row: &'_ Prediction| {
         let near = match knows_images {
             true => on_screen(row)?,
-            false => by_instruction.get(&tidy(row.instruction.as_deref()?))?,
+            false => by_instruction.get(&single_spaced(row.instruction.as_deref()?))?,
         };
         let equals = same_questions(row, near, corpus, knows_images);
         // A benchmark may ask one question twice, and its rows then go to those cases in turn.
@@ -101,10 +105,6 @@ fn same_questions(row: &Prediction, near: &[usize], corpus: &Corpus, share_scree
 fn screen_paths(image: &str) -> impl Iterator<Item = String> {
     let starts = std::iter::once(0).chain(image.match_indices(['/', '\\']).map(|(slash, _)| slash + 1));
     starts.map(|start| image[start..].replace('\\', "/")).flat_map(|name| [screen_path(&name), name])
-}
-
-fn tidy(instruction: &str) -> String {
-    instruction.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// True also if either has none.

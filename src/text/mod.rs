@@ -53,7 +53,7 @@ pub fn plain_lines(text: &str) -> String {
 }
 
 /// The number of the line that holds this byte.
-fn line_at(text: &str, offset: usize) -> usize {
+pub fn line_at(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1
 }
 
@@ -88,6 +88,22 @@ pub fn excerpt(text: &str, most: usize) -> String {
         line.push('…');
     }
     printable(&line).into_owned()
+}
+
+/// The text with one space between its words, and none at its ends.
+pub fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Each run of letters and digits.
+pub fn words(text: &str) -> Vec<&str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
+}
+
+/// Reads `0.9` or `90%` as 0.9.
+pub fn share(text: &str) -> Option<f64> {
+    let (digits, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |digits| (digits, 100.0));
+    Some(digits.trim().parse::<f64>().ok()? / whole)
 }
 
 /// "1 trial", "2 trials".

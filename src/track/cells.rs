@@ -6,6 +6,7 @@ use regex::Captures;
 use serde_json::Value;
 
 use super::reader::pattern;
+use crate::text::single_spaced;
 
 /// JSON in which an integer that is too long for 64 bits is a string, so that it keeps its digits.
 pub fn quote_long_integers(json: &str) -> Cow<'_, str> {
@@ -27,7 +28,7 @@ fn plain(value: &Value) -> String {
         Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
         other => other.to_string(),
     };
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = single_spaced(&text);
     let text = text.trim_end_matches('.');
     let number = pattern!(r"^(?:\+|(-))?(0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)?(?:\.([0-9]+))?$");
     let parts = number.captures(text.trim_matches(['€', '$', '£', ' ']));

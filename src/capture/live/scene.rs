@@ -112,11 +112,11 @@ fn names(sources: &[&Source], earlier: &Earlier) -> Vec<String> {
 /// The last few words of a path, or a file's name.
 fn stem(source: &Source) -> String {
     let stem = match (&source.story, file_of(&source.url)) {
-        (Some(story), _) => return words(&story.id).join("-"),
+        (Some(story), _) => return lower_case_words(&story.id).join("-"),
         (None, Some(file)) => file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
         (None, None) => path(&source.url).replace(".html", ""),
     };
-    let words = words(&stem);
+    let words = lower_case_words(&stem);
     let stem = slug(&words[words.len().saturating_sub(4)..].join("-"));
     if stem.is_empty() { "home".into() } else { stem }
 }
@@ -125,7 +125,7 @@ fn stem(source: &Source) -> String {
 fn details(Source { url, .. }: &Source) -> Vec<String> {
     let mut folders: Vec<String> = match file_of(url) {
         Some(file) => file.iter().rev().skip(1).map(|folder| slug(&folder.to_string_lossy())).collect(),
-        None => words(&path(url).replace(".html", "")).into_iter().rev().skip(4).collect(),
+        None => lower_case_words(&path(url).replace(".html", "")).into_iter().rev().skip(4).collect(),
     };
     folders.resize(MOST_FOLDERS, String::new());
     let host = format!(
@@ -185,13 +185,12 @@ fn query(url: &Url) -> String {
     if pairs.is_empty() { String::new() } else { format!("?{}", pairs.join("&")) }
 }
 
-fn words(text: &str) -> Vec<String> {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(str::to_lowercase).collect()
+fn lower_case_words(text: &str) -> Vec<String> {
+    crate::text::words(text).into_iter().map(str::to_lowercase).collect()
 }
 
 fn slug(text: &str) -> String {
-    let joined = words(text).join("-");
+    let joined = lower_case_words(text).join("-");
     joined[..joined.floor_char_boundary(LONGEST_PART)].into()
 }
 

@@ -93,7 +93,7 @@ pub fn parse(source: &str) -> Result<(bool, Vec<Url>)> {
         return Ok((false, lines.map(|(number, line)| address(number, line)).collect::<Result<_>>()?));
     }
     let (mut reader, mut open, mut listed) = (Reader::from_str(source), Vec::<String>::new(), Vec::new());
-    let line = |offset: u64| 1 + source.bytes().take(offset as usize).filter(|byte| *byte == b'\n').count();
+    let line = |offset: u64| text::line_at(source, offset as usize);
     let mut is_index = false;
     loop {
         match reader.read_event() {

@@ -4,6 +4,7 @@
 use super::bounds::Bounds;
 use crate::capture::presence::fold;
 use crate::capture::survey::{Description, Source, Target};
+use crate::text::single_spaced;
 
 const LONGEST_NAME: usize = 48;
 const TOGGLES: [&str; 3] = ["checkbox", "radio", "switch"];
@@ -52,8 +53,8 @@ pub fn is_glyph(character: char) -> bool {
 }
 
 /// A label as an instruction quotes it.
-fn tidy(text: &str) -> String {
-    let text = text.replace(is_glyph, " ").split_whitespace().collect::<Vec<_>>().join(" ");
+fn as_quoted(text: &str) -> String {
+    let text = single_spaced(&text.replace(is_glyph, " "));
     text.trim_end_matches([':', ' ']).into()
 }
 
@@ -78,7 +79,7 @@ impl Names<'_> {
         } else {
             Description::Row { anchor: self.row_anchor(index, place, &twins)? }
         };
-        let name = (element.source, tidy(&element.text), self.keys[index].clone());
+        let name = (element.source, as_quoted(&element.text), self.keys[index].clone());
         Some(Target::new(index, kind, name, place.into(), description))
     }
 
@@ -149,6 +150,6 @@ impl Names<'_> {
             });
         let rank =
             |(element, gap): &(&Element, f64)| (!element.text.contains(char::is_alphabetic), *gap as u64);
-        Some(tidy(&anchors.min_by_key(rank)?.0.text))
+        Some(as_quoted(&anchors.min_by_key(rank)?.0.text))
     }
 }

@@ -7,6 +7,7 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
 use crate::capture::recorded::Bounds;
+use crate::text::line_at;
 
 const IOS_PREFIX: &str = "XCUIElementType";
 
@@ -79,10 +80,9 @@ impl Attributes {
 /// `file` is its name in messages.
 pub fn read(file: &str, xml: &str) -> Result<Hierarchy> {
     let (mut reader, mut hierarchy) = (Reader::from_str(xml), Hierarchy::default());
-    hierarchy.read_nodes(&mut reader).with_context(|| {
-        let read = xml.bytes().take(reader.buffer_position() as usize);
-        format!("{file}:{}", read.filter(|byte| *byte == b'\n').count() + 1)
-    })?;
+    hierarchy
+        .read_nodes(&mut reader)
+        .with_context(|| format!("{file}:{}", line_at(xml, reader.buffer_position() as usize)))?;
     Ok(hierarchy)
 }
 

@@ -87,8 +87,7 @@ pub fn read_text(file: &str, text: &str, expected: &[&str]) -> Result<Table> {
 
 /// A column's name whatever its case and punctuation: `Image Path` is `image_path`.
 pub fn key(name: &str) -> String {
-    let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("_").to_lowercase()
+    text::words(name).join("_").to_lowercase()
 }
 
 impl Table {
