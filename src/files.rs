@@ -123,6 +123,16 @@ pub fn unwritable(path: &Path, cause: &dyn std::fmt::Display) -> anyhow::Error {
     )
 }
 
+/// Whether the file's extension is one of these, in any case.
+pub fn has_ending(file: &Path, endings: &[&str]) -> bool {
+    file.extension().is_some_and(|ending| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+}
+
+/// A file's name without its folder and its extension.
+pub fn stem(file: impl AsRef<Path>) -> String {
+    file.as_ref().file_stem().unwrap_or_default().to_string_lossy().into()
+}
+
 /// Whether a stored path stays inside its folder, on any system.
 pub fn is_inside(path: &str) -> bool {
     !path.is_empty()

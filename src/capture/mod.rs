@@ -27,6 +27,6 @@ mod survey;
 pub use authored::Recipe as Scenes;
 pub use case_maker::MOST_DEFECTS;
 pub use generated::{Recipe, generate};
-pub use publish::{EDITION_FILE, Made, SHEET_FILE};
+pub use publish::{Made, SHEET_FILE};
 pub use rebuild::{Rebuilt, rebuild};
 pub use review::{Reviewed, review};

@@ -12,12 +12,11 @@ use super::presence;
 use super::random::Random;
 use super::sheet;
 use crate::corpus::builder::{self, Builder};
-use crate::corpus::{CASES_FILE, Corpus, EXCLUDE_FILE, MANIFEST_FILE, Manifest};
+use crate::corpus::{CASES_FILE, Corpus, EDITION_FILE, EXCLUDE_FILE, MANIFEST_FILE, Manifest};
 use crate::error::hinted;
 use crate::track::TrackName;
 use crate::{embedded, files, text};
 
-pub const EDITION_FILE: &str = "edition.toml";
 pub const SHEET_FILE: &str = "sheet.html";
 
 /// What was made.

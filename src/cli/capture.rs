@@ -12,7 +12,8 @@ use super::{Exit, Output, output};
 use crate::browser::StorageState;
 use crate::browser::{Theme, View, Viewport};
 use crate::capture::live::{self, Event, Job, List, Steps};
-use crate::capture::{EDITION_FILE, MOST_DEFECTS, Made, SHEET_FILE};
+use crate::capture::{MOST_DEFECTS, Made, SHEET_FILE};
+use crate::corpus::EDITION_FILE;
 use crate::route::Keys;
 use crate::text::count;
 

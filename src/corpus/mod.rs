@@ -23,12 +23,15 @@ pub use tasks_file::TasksFile;
 use crate::browsing::Way;
 use crate::digest::Digest;
 use crate::error::{hinted, room_for, unknown};
+use crate::files::has_ending;
 use crate::geometry::{Rect, Size};
 use crate::track::{Case, CaseLine, Question, Reading, Tags, TrackName, quote_long_integers};
 use crate::{files, text};
 
 pub const MANIFEST_FILE: &str = "corpus.json";
 pub const CASES_FILE: &str = "cases.jsonl";
+/// The edition that runs a corpus, in that corpus's folder.
+pub const EDITION_FILE: &str = "edition.toml";
 pub const EXCLUDE_FILE: &str = "exclude.txt";
 const MAX_CASES: usize = 2_000_000;
 
@@ -49,11 +52,7 @@ impl Corpus {
         match (name, dir.join(CASES_FILE).exists()) {
             ("pilot", false) => Self::load(Store::Pilot),
             ("agent", false) => Self::load(Store::Agent),
-            _ if dir.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"))
-                && !dir.is_dir() =>
-            {
-                tasks_file::read(&dir)
-            }
+            _ if has_ending(&dir, &["toml"]) && !dir.is_dir() => tasks_file::read(&dir),
             _ => Self::open(&dir),
         }
     }

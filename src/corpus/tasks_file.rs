@@ -13,6 +13,7 @@ use super::{Corpus, Manifest, Store};
 use crate::browsing::policy::check_scheme;
 use crate::browsing::{Checks, OwnSite, Policy, Reset, Setup, SiteControls, Way, Write};
 use crate::error::{about_key, hinted, key_at_fault};
+use crate::files;
 use crate::text;
 use crate::track::Case;
 use crate::track::task::{Goal, Task};
@@ -104,7 +105,7 @@ pub fn read(path: &Path) -> Result<Corpus> {
     if cases.is_empty() {
         return Err(hinted(format!("{name} has no task"), "add a [[task]] with an id, a goal and a check"));
     }
-    let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into();
+    let stem = || files::stem(path);
     let manifest =
         Manifest { description: file.description, ..Manifest::new(file.name.unwrap_or_else(stem)) };
     let storage_state = file.storage_state.map(|state| folder.join(state));

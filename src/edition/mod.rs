@@ -27,8 +27,9 @@ pub use routes::lone_route;
 pub use select::Selection;
 use source::Source;
 
-use crate::corpus::Corpus;
+use crate::corpus::{Corpus, EDITION_FILE};
 use crate::error::{hinted, suggestion};
+use crate::files;
 use crate::money::Usd;
 use crate::protocol::Prompts;
 use crate::route::{Keys, Route};
@@ -107,13 +108,13 @@ impl Edition {
             ));
         }
         let corpora = corpora::read(file.corpus.as_ref(), file.corpora.as_ref(), &source)?;
-        let stem = Path::new(&source.label).file_stem().unwrap_or_default().to_string_lossy();
+        let stem = files::stem(&source.label);
         let mut routes = routes::resolve(&file, &source, named, keys)?;
         named.set_price(&mut routes)?;
         let mut unlisted = routes::unlisted(&file);
         unlisted.retain(|name| !named.routes.iter().any(|own| sweep::is_of(own, name)));
         Ok(Self {
-            name: file.name.clone().unwrap_or(stem.into()),
+            name: file.name.clone().unwrap_or(stem),
             routes,
             unlisted,
             description: file.description,
@@ -143,7 +144,7 @@ impl Edition {
 fn locate(name: &str) -> Result<Source> {
     let in_manifests = format!("editions/{name}.toml");
     let candidates =
-        [name.into(), Path::new(name).join("edition.toml"), Path::new("manifests").join(&in_manifests)];
+        [name.into(), Path::new(name).join(EDITION_FILE), Path::new("manifests").join(&in_manifests)];
     if let Some(path) = candidates.iter().find(|path| path.is_file()) {
         return Source::read(path);
     }

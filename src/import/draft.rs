@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::outline::{BoxForm, Outline};
 use super::rows::{Column, DecimalMark, Row, Table};
 use crate::corpus::picture;
+use crate::files;
 use crate::geometry::Size;
 use crate::track::Case;
 
@@ -59,7 +60,7 @@ pub struct Sheet {
 impl Sheet {
     /// Drafts each row. Without a column of ids, a case is named by the file and its row from 0.
     pub fn of(table: &Table, id: Option<Column>, mut draft: impl FnMut(&Row, &str) -> Result<Draft>) -> Self {
-        let stem = std::path::Path::new(&table.file).file_stem().unwrap_or_default().to_string_lossy();
+        let stem = files::stem(&table.file);
         let entry = |(index, row): (usize, &Row)| {
             let id = id.map_or_else(|| format!("{stem}_{index}"), |id| row.text(id).unwrap_or_default());
             Entry { place: row.place.clone(), draft: row.check().and_then(|()| draft(row, &id)), id }

@@ -18,6 +18,7 @@ use super::format::OnHub;
 use crate::digest::Digest;
 use crate::error::{hinted, remedy};
 use crate::files;
+use crate::http_client::web_url;
 
 const FILES_AT_ONCE: usize = 8;
 const TRIES: u32 = 3;
@@ -158,8 +159,8 @@ fn unwritable(path: &Path, cause: &std::io::Error) -> anyhow::Error {
 
 impl Hub {
     fn new(repository: &'static str) -> Result<Self> {
-        let endpoint = Url::parse(variable("HF_ENDPOINT").as_deref().unwrap_or("https://huggingface.co"));
-        let Some(endpoint) = endpoint.ok().filter(|url| ["http", "https"].contains(&url.scheme())) else {
+        let endpoint = web_url(variable("HF_ENDPOINT").as_deref().unwrap_or("https://huggingface.co"));
+        let Some(endpoint) = endpoint else {
             return Err(hinted("HF_ENDPOINT is not a web address", "write it as https://HOST, or unset it"));
         };
         // The client drops the token when it is redirected to another host.

@@ -8,10 +8,10 @@ use super::columns::Mapping;
 use super::earlier;
 use super::format::{Benchmark, Format};
 use super::outline::{BoxForm, BoxUnits};
-use super::sources;
 use super::starter::Starter;
 use crate::corpus::Manifest;
 use crate::error::{hinted, some_of};
+use crate::files::stem;
 
 /// Each field is the flag of that name of `bench import`.
 #[derive(Clone)]
@@ -63,7 +63,7 @@ impl Job {
         };
         // Another set in a benchmark's layout goes by the name of its file or folder.
         let own_name = || match &self.paths[..] {
-            [path] if self.format.benchmark.is_some() && path.is_file() => sources::stem(path),
+            [path] if self.format.benchmark.is_some() && path.is_file() => stem(path),
             [path] if self.format.benchmark.is_some() && last_part(path) != "annotations" => last_part(path),
             _ => last_part(&self.out),
         };

@@ -37,6 +37,7 @@ pub use starter::{Starter, Written};
 use crate::corpus::builder::Builder;
 use crate::corpus::{Corpus, Manifest};
 use crate::error::some_of;
+use crate::files::stem;
 use crate::track::{TrackName, lookalike_tags};
 use categories::Categories;
 use draft::Sheet;
@@ -100,7 +101,7 @@ pub fn import(job: &Job, progress: OnProgress) -> Result<Imported> {
     let Reading { benchmark, categories, .. } = reading;
     let is_other_set = job.format.benchmark.is_some() && benchmark.is_none();
     if sheets.len() > 1 || is_other_set {
-        sheets.iter_mut().for_each(|(file, sheet)| sheet.tag(FILE_TAG, &sources::stem(file)));
+        sheets.iter_mut().for_each(|(file, sheet)| sheet.tag(FILE_TAG, &stem(file)));
     }
     // Where some files have their images, a file that has none is faulty and not merely without pictures.
     let elsewhere = sheets.iter().find_map(|(file, sheet)| sources::image_folder(file, sheet));

@@ -55,10 +55,6 @@ fn in_download(format: &Format, download: &Path, warnings: &mut Warnings) -> Res
     Err(hinted(format!("{} holds no annotation files", download.display()), "name the files themselves"))
 }
 
-pub fn stem(file: impl AsRef<Path>) -> String {
-    file.as_ref().file_stem().unwrap_or_default().to_string_lossy().into()
-}
-
 fn is_table(name: &str) -> bool {
     let has_ending = |ending: &&str| name.to_lowercase().ends_with(ending);
     [".json", ".jsonl", ".csv", ".tsv", ".parquet"].iter().any(has_ending)

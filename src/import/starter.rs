@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::corpus::EDITION_FILE;
 use crate::geometry::Convention;
 use crate::protocol::{Prompts, Protocol};
 use crate::route::Recipe;
@@ -13,8 +14,6 @@ use crate::text::spelling;
 use crate::track::TrackName;
 use crate::track::reader::ReaderName;
 use crate::{embedded, files};
-
-const FILE: &str = "edition.toml";
 
 /// The keys of the model's route.
 #[derive(Clone, Serialize)]
@@ -104,7 +103,7 @@ impl Starter {
             )]
             .into(),
         })?;
-        let file = dir.join(FILE);
+        let file = dir.join(EDITION_FILE);
         if std::fs::read(&file).is_ok_and(|present| present != edition.as_bytes()) {
             return Ok(Some(Written::Kept(file)));
         }

@@ -81,6 +81,13 @@ impl Run {
             .find(|(dir, _)| dir.join(RUN_FILE).exists())
     }
 
+    /// The runs that share a parent folder with `dir`, among the folders that `is_wanted` accepts.
+    pub fn beside(dir: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<(PathBuf, RunInfo)> {
+        let entries = dir.parent().and_then(|parent| parent.read_dir().ok()).into_iter().flatten().flatten();
+        let dirs = entries.map(|entry| entry.path()).filter(|dir| is_wanted(dir));
+        dirs.filter_map(|dir| Self::read_info(&dir).ok().map(|info| (dir, info))).collect()
+    }
+
     /// Refuses more trials than a run may have. `planned` counts each route's cases.
     pub fn check_size(planned: usize, repeats: u32) -> Result<()> {
         match planned.saturating_mul(repeats as usize) {

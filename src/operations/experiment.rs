@@ -56,7 +56,10 @@ impl Experiment {
         let whole_name = name.unwrap_or(edition.name.clone());
         let lone_dir = run_dir(&out, &format!("{whole_name}{shard}"))?;
         let is_suite = edition.corpora.iter().any(|entry| entry.label.is_some());
-        let earlier = runs_named_after(&lone_dir, &whole_name);
+        let prefix = format!("{whole_name}-");
+        let earlier = Run::beside(&lone_dir, |dir| {
+            dir.file_name().unwrap_or_default().to_string_lossy().starts_with(&prefix)
+        });
         if !is_suite && !lone_dir.join(RUN_FILE).exists() {
             check_was_no_suite(&earlier, &whole_name)?;
         }
@@ -141,13 +144,6 @@ impl Experiment {
         }
         Ok(Some(experiments))
     }
-}
-
-/// The runs beside `dir` whose names begin with `name-`.
-fn runs_named_after(dir: &Path, name: &str) -> Vec<(PathBuf, RunInfo)> {
-    let entries = dir.parent().and_then(|results| results.read_dir().ok()).into_iter().flatten().flatten();
-    let named = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&format!("{name}-")));
-    named.filter_map(|entry| Some((entry.path(), Run::read_info(&entry.path()).ok()?))).collect()
 }
 
 fn check_was_no_suite(earlier: &[(PathBuf, RunInfo)], name: &str) -> Result<()> {

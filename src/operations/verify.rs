@@ -183,9 +183,7 @@ fn altered_pages(published: &Path, computed: &Path) -> Result<BTreeSet<String>> 
     for entry in fs::read_dir(computed)? {
         let entry = entry?;
         let twin = published.join(entry.file_name());
-        let is_picture = twin
-            .extension()
-            .is_some_and(|ending| ["png", "jpg", "webp"].iter().any(|picture| ending == *picture));
+        let is_picture = files::has_ending(&twin, &["png", "jpg", "webp"]);
         if entry.file_type()?.is_dir() {
             faults.extend(altered_pages(&twin, &entry.path())?);
         } else if !is_picture && !files::is_same_text(&twin, &entry.path()) {

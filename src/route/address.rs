@@ -6,6 +6,7 @@ use url::Url;
 
 use super::{Keys, Route};
 use crate::error::hinted;
+use crate::http_client::web_url;
 use crate::protocol::{Protocol, Provider};
 
 pub struct Home {
@@ -50,8 +51,7 @@ impl Home {
         let of_the_sdk = (self.provider == Provider::Azure).then(|| "AZURE_OPENAI_ENDPOINT".into());
         for variable in [format!("{}_BASE_URL", self.name.to_uppercase())].into_iter().chain(of_the_sdk) {
             let Some(text) = setting(keys, &variable)? else { continue };
-            let Some(url) = Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
-            else {
+            let Some(url) = web_url(&text) else {
                 let cause = format!("{variable} is not an http or https URL");
                 return Err(hinted(cause, "write it like http://127.0.0.1:8000/v1"));
             };

@@ -9,6 +9,7 @@ use super::headers::looks_like_a_key;
 use super::image_rule::version;
 use super::{Paced, Route};
 use crate::error::about_key;
+use crate::http_client::web_url;
 use crate::protocol::{Protocol, Provider, Sent};
 
 impl Route {
@@ -160,8 +161,8 @@ fn is_variable_name(name: &str) -> bool {
 
 fn base_url(text: &str) -> Result<String> {
     const EXAMPLE: &str = "write it like \"http://127.0.0.1:8000/v1\"";
-    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or_else(|| about_key("base_url", "`base_url` is not an http or https URL", EXAMPLE))?;
+    let url = web_url(text.trim())
+        .ok_or_else(|| about_key("base_url", "`base_url` is not an http or https URL", EXAMPLE))?;
     // Azure wants its API's version as a query. Anything else there could be a key.
     let is_version = |name: &str| name.to_lowercase().contains("version");
     if !url.username().is_empty()

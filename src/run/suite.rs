@@ -181,16 +181,11 @@ fn former_runs(plans: &[Plan]) -> Vec<(std::path::PathBuf, RunInfo)> {
     else {
         return Vec::new();
     };
-    let entries =
-        run.dir.parent().and_then(|results| results.read_dir().ok()).into_iter().flatten().flatten();
+
     let labels = || plans.iter().filter_map(|plan| Some(&plan.run.info.suite.as_ref()?.label));
     let is_former =
         |theirs: &SuiteInfo| theirs.name == suite.name && labels().all(|label| *label != theirs.label);
-    entries
-        .map(|entry| entry.path())
-        .filter(|dir| plans.iter().all(|plan| plan.run.dir != *dir))
-        .filter_map(|dir| Some((dir.clone(), Run::read_info(&dir).ok()?)))
-        .filter(|(_, info)| info.shard == run.info.shard)
-        .filter(|(_, info)| info.suite.as_ref().is_some_and(is_former))
-        .collect()
+    let mut others = Run::beside(&run.dir, |dir| plans.iter().all(|plan| plan.run.dir != dir));
+    others.retain(|(_, info)| info.shard == run.info.shard && info.suite.as_ref().is_some_and(is_former));
+    others
 }

@@ -11,6 +11,7 @@ use super::steps::State;
 use crate::capture::earlier::Earlier;
 use crate::corpus::Page;
 use crate::digest::Digest;
+use crate::files;
 
 /// Query keys whose values say which page this is. Any other value could be a token.
 const TELLING_KEYS: [&str; 12] =
@@ -113,7 +114,7 @@ fn names(sources: &[&Source], earlier: &Earlier) -> Vec<String> {
 fn stem(source: &Source) -> String {
     let stem = match (&source.story, file_of(&source.url)) {
         (Some(story), _) => return lower_case_words(&story.id).join("-"),
-        (None, Some(file)) => file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        (None, Some(file)) => files::stem(file),
         (None, None) => path(&source.url).replace(".html", ""),
     };
     let words = lower_case_words(&stem);

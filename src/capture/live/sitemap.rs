@@ -12,6 +12,7 @@ use super::download;
 use super::hazard;
 use super::source::{file_of, without_secrets};
 use crate::error::{hinted, some_of};
+use crate::http_client::web_url;
 use crate::text;
 
 const MOST_SITEMAPS: usize = 200;
@@ -85,8 +86,8 @@ pub fn on_site(listed: Vec<Url>, sitemap: &Url, warnings: &mut Vec<String>) -> V
 /// Whether it lists sitemaps and not pages, and what it lists. A text file has an address a line.
 pub fn parse(source: &str) -> Result<(bool, Vec<Url>)> {
     let address = |line: usize, text: &str| {
-        let url = Url::parse(text.trim()).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-        url.with_context(|| format!("line {line} has no address that starts with http:// or https://"))
+        web_url(text.trim())
+            .with_context(|| format!("line {line} has no address that starts with http:// or https://"))
     };
     if !source.trim_start().starts_with('<') {
         let lines = text::filled_lines(source).filter(|(_, line)| !line.starts_with('#'));

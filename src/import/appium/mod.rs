@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use image::RgbImage;
 
-use super::recordings::{files_in, has_ending};
+use super::recordings::files_in;
 use crate::browser::View;
 use crate::capture::Made;
 use crate::capture::recorded::{self, Bounds, Recorded};
 use crate::corpus::picture;
 use crate::error::{hinted, some_of};
+use crate::files::has_ending;
 use crate::text::count;
 use crate::{files, text};
 use hierarchy::Hierarchy;

@@ -9,10 +9,10 @@ use serde::Deserialize;
 use super::benchmark::{Benchmark, read_box};
 use super::pro_layout::Targets;
 use super::{Format, Reading};
+use crate::files::stem;
 use crate::import::draft::Sheet;
 use crate::import::outline::{BoxForm, Outline};
 use crate::import::rows::Table;
-use crate::import::sources::stem;
 use crate::text;
 use crate::track::Case;
 

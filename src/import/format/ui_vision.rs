@@ -5,10 +5,10 @@ use anyhow::{Context, Result};
 use super::benchmark::{Benchmark, OnHub, read_box};
 use super::{Format, Reading};
 use crate::error::hinted;
+use crate::files::stem;
 use crate::import::draft::Sheet;
 use crate::import::outline::BoxForm;
 use crate::import::rows::Table;
-use crate::import::sources::stem;
 
 const SPLIT: &str = "split";
 const SPLITS: [&str; 3] = ["basic", "functional", "spatial"];

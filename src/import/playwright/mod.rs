@@ -12,12 +12,13 @@ use anyhow::{Context, Result};
 use image::Rgb;
 use regex::Regex;
 
-use super::recordings::{files_in, has_ending};
+use super::recordings::files_in;
 use crate::browser::View;
 use crate::capture::Made;
 use crate::capture::recorded::{self, Bounds, Recorded, Recording, Source, key};
 use crate::corpus::picture;
 use crate::error::{hinted, some_of};
+use crate::files::has_ending;
 use crate::text::count;
 use secrets::Secrets;
 use trace::{Action, Trace};

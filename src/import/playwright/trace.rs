@@ -5,11 +5,10 @@ use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
-use regex::Regex;
+use regex::regex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -190,10 +189,9 @@ fn verb(method: &str) -> Option<&'static str> {
 
 /// Reads JSON that JavaScript wrote. An error quotes none of it, since it may hold a secret.
 pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
-    // Only half of an emoji is ever written as such an escape.
-    static HALF: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\\ud[89a-f][0-9a-f]{2}").expect("it is valid"));
-    serde_json::from_str(&HALF.replace_all(json, r"\ufffd")).map_err(|error| {
+    // JavaScript escapes a surrogate only when it is unpaired, and serde_json refuses those.
+    let surrogate = regex!(r"\\ud[89a-f][0-9a-f]{2}");
+    serde_json::from_str(&surrogate.replace_all(json, r"\ufffd")).map_err(|error| {
         hinted(
             format!("the trace is damaged, or in an unknown form, at column {}", error.column()),
             "record it again",

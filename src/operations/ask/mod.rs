@@ -192,7 +192,7 @@ fn shorten_patience(route: &mut Route) {
 }
 
 fn check_copy(path: &Path) -> Result<()> {
-    if path.is_dir() || !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png")) {
+    if path.is_dir() || !files::has_ending(path, &["png"]) {
         let cause = format!("the copy {} would be a PNG", path.display());
         return Err(hinted(cause, "name a file that ends in .png"));
     }
