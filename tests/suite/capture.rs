@@ -54,11 +54,7 @@ fn serve() -> (tokio::runtime::Runtime, String) {
         .route("/empty", page("<p>Nothing to click"))
         .route("/spins", page("<button>Go</button><script>for (;;);</script>"))
         .route("/broken", get(async || (StatusCode::INTERNAL_SERVER_ERROR, Html("<button>Retry</button>"))));
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let address = format!("http://{}", listener.local_addr().unwrap());
-    runtime.spawn(async { axum::serve(listener, app).await });
-    (runtime, address)
+    crate::support::serve_app(app)
 }
 
 pub fn of_track(sandbox: &Sandbox, track: &str) -> Vec<Value> {

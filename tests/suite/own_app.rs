@@ -99,12 +99,10 @@ fn models(sandbox: &Sandbox) -> Server {
 
 #[test]
 fn eight_captured_pages_end_in_a_pick_at_each_budget() {
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let [capture, run, pick] = readme_commands(&format!("http://{}", listener.local_addr().unwrap()));
     let app = axum::Router::new()
         .route("/{name}", axum::routing::get(async |Path(name): Path<String>| page(&name)));
-    runtime.spawn(async { axum::serve(listener, app).await });
+    let (_runtime, origin) = crate::support::serve_app(app);
+    let [capture, run, pick] = readme_commands(&origin);
     let sandbox = Sandbox::new();
     // One small window, few defects and no OCR baseline keep this test short.
     sandbox.bench(&format!("{capture} --viewport 800x560 --defects 3")).exits(0);

@@ -29,10 +29,7 @@ impl Site {
             noted.lock().unwrap().push(format!("{method} {uri}"));
             answer(uri.path())
         });
-        let runtime = tokio::runtime::Runtime::new().unwrap();
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let origin = format!("http://{}", listener.local_addr().unwrap());
-        runtime.spawn(async { axum::serve(listener, app).await });
+        let (runtime, origin) = crate::support::serve_app(app);
         Self { origin, requests, _runtime: runtime }
     }
 

@@ -10,7 +10,7 @@ use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 
-pub use server::{Delivery, Request, Response, Server, closed_origin};
+pub use server::{Delivery, Request, Response, Server, closed_origin, serve_app};
 
 pub const PROTOCOLS: [&str; 4] = ["openai-chat", "openai-responses", "anthropic", "gemini"];
 

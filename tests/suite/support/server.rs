@@ -304,3 +304,12 @@ fn serve(mut stream: &TcpStream, state: &State) -> io::Result<()> {
 pub fn closed_origin() -> String {
     format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
 }
+
+/// Serves a web app on loopback until the runtime is dropped. Also gives its origin.
+pub fn serve_app(app: axum::Router) -> (tokio::runtime::Runtime, String) {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let origin = format!("http://{}", listener.local_addr().unwrap());
+    runtime.spawn(async { axum::serve(listener, app).await });
+    (runtime, origin)
+}
