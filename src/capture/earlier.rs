@@ -10,7 +10,7 @@ use crate::corpus::{Corpus, Manifest};
 use crate::digest::Digest;
 use crate::error::hinted;
 
-/// By which a corpus is known to be a capture.
+/// The credit in the manifest, which marks a corpus as made by `bench capture`.
 pub const CREDIT: &str = "Labelled by `bench capture`, from the browser's layout.";
 
 /// Empty for a new corpus.
@@ -60,7 +60,7 @@ impl Earlier {
             && sources.any(|source| source == address)
     }
 
-    /// The screen that is this very file.
+    /// The path of the screen whose file has this hash.
     pub fn screen_with(&self, digest: Digest) -> Option<&String> {
         self.manifest.screens.iter().find(|(_, screen)| screen.sha256 == Some(digest)).map(|(path, _)| path)
     }

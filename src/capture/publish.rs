@@ -59,7 +59,7 @@ pub fn finish(builder: &Builder, manifest: Manifest, mut views: Vec<Draft<'_>>, 
 }
 
 /// Adds views to the corpus in `out`. Its cases keep their lines, and its exclusions and its edition
-/// are not touched. `tried` starts the causes in its `skipped` that are out of date.
+/// are not touched. Entries of its `skipped` that start with one of `tried` are removed.
 pub fn add(
     builder: &Builder,
     out: &Path,
@@ -127,7 +127,7 @@ fn complete(views: &mut [Draft<'_>], seed: &str) -> LeftOut {
     left_out
 }
 
-/// Both descriptions, unless the first says all.
+/// Joins two descriptions, unless the first already contains the second.
 fn merged(first: Option<String>, second: Option<String>) -> Option<String> {
     match (first, second) {
         (Some(first), Some(second)) if !first.contains(&second) => Some(format!("{first}, {second}")),

@@ -72,7 +72,7 @@ pub fn table(header: &[&str], labels: usize, lines: impl IntoIterator<Item = Vec
     table.trim_fmt()
 }
 
-/// What a figure that is quoted on its own must not lose: a likely misreading, or a new reading.
+/// Warns of each row whose answers seem to be misread, or that has a note such as being read anew.
 pub fn caveats(summary: &Summary) {
     for row in &summary.rows {
         for caveat in row.diagnosis.iter().map(|diagnosis| &diagnosis.message).chain(&row.notes) {

@@ -9,7 +9,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use super::output::note;
 use crate::journal::Failure;
 use crate::money::Usd;
-use crate::operations::run::Standing;
+use crate::operations::run::RouteProgress;
 use crate::run::Event;
 use crate::run::advice::Explanation;
 use crate::text::{excerpt, printable};
@@ -47,7 +47,7 @@ impl Tally {
 }
 
 impl Progress {
-    pub fn new(routes: &IndexMap<String, Standing>) -> Self {
+    pub fn new(routes: &IndexMap<String, RouteProgress>) -> Self {
         let bars = MultiProgress::new();
         let width = routes.keys().map(|name| name.chars().count()).max().unwrap_or(0);
         let digits = routes.values().map(|own| own.planned.to_string().len()).max().unwrap_or(0);
@@ -57,7 +57,7 @@ impl Progress {
         let style = ProgressStyle::with_template(&template)
             .unwrap_or_else(|_| ProgressStyle::default_bar())
             .progress_chars("━╸─");
-        let tally = |(name, &Standing { planned, done, failed, spent }): (&String, &Standing)| {
+        let tally = |(name, &RouteProgress { planned, done, failed, spent }): (&String, &RouteProgress)| {
             let bar = || {
                 bars.add(
                     ProgressBar::new(planned as u64)

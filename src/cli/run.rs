@@ -48,7 +48,7 @@ pub fn run(args: Args, typed: &[OsString], output: Output) -> Result<Exit> {
     let goal = args.race.goal();
     let mut run = PreparedRuns::new(experiments, goal.as_ref(), !args.no_report)?;
     run.warnings().iter().for_each(|warning| warn(warning));
-    let (stop, progress) = (CancellationToken::new(), Progress::new(&run.standings()));
+    let (stop, progress) = (CancellationToken::new(), Progress::new(&run.progress()));
     let Some(asked) = block_on(async { Ok(ask(&mut run, &stop, &progress).await) })? else {
         return Ok(Exit::Interrupted);
     };

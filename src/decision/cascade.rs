@@ -18,7 +18,7 @@ use crate::strategy::agreement::{WITHIN, agreed};
 use crate::summary::{FAR_BEHIND, Row, Sample, Standings, level};
 use crate::track::{self, Metric, TrackName};
 
-/// So many of the cheapest models are tried as the two that are always asked.
+/// The two models that are always asked are chosen from this many of the cheapest.
 const MOST_CHEAP: usize = 8;
 
 /// The need that a cascade must meet, and the pick that it must undercut.
@@ -60,7 +60,7 @@ pub struct Figures {
 /// Some scenes, with each model's trials on them, side by side.
 struct Half<'a> {
     sample: &'a Sample<'a>,
-    need: &'a Aim<'a>,
+    aim: &'a Aim<'a>,
     trials: Vec<Vec<&'a Trial>>,
     /// For each model, the journal's key of each trial, by case and repeat.
     keys: &'a [HashMap<(usize, u32), Digest>],
@@ -75,13 +75,13 @@ struct Replay<'a> {
     figures: Figures,
 }
 
-pub(super) fn best(evidence: &Evidence, standings: Standings<'_>, need: &Aim<'_>) -> Option<Cascade> {
-    let pick = need.pick;
+pub(super) fn best(evidence: &Evidence, standings: Standings<'_>, aim: &Aim<'_>) -> Option<Cascade> {
+    let pick = aim.pick;
     let cost = |row: &Row| row.operations.cost_per_1000_usd;
     let mut rows: Vec<&Row> =
         standings.models().filter(|row| evidence.route(row).settings.cascade.is_none()).collect();
     rows.sort_by_key(|row| (cost(row).is_none(), cost(row)));
-    if rows.len() < 3 || !track::of(need.track).is_yes_or_no {
+    if rows.len() < 3 || !track::of(aim.track).is_yes_or_no {
         return None;
     }
     let (sample, picked) =
@@ -94,14 +94,14 @@ pub(super) fn best(evidence: &Evidence, standings: Standings<'_>, need: &Aim<'_>
     let keys: Vec<_> = rows.iter().map(keys_of).collect();
     let [choosing, reporting] = halves.map(|trials| {
         let own = picked.and_then(|place| cost_per_1000(&trials[place], trials[place].len()));
-        Half { sample: &sample, need, cost_to_beat: own.or(pick.map(|(_, cost)| cost)), trials, keys: &keys }
+        Half { sample: &sample, aim, cost_to_beat: own.or(pick.map(|(_, cost)| cost)), trials, keys: &keys }
     });
 
     let members = || (0..rows.len()).filter(|&place| cost(rows[place]).is_some());
     let cheap = || members().take(MOST_CHEAP);
     let triples = cheap().flat_map(|a| cheap().flat_map(move |b| members().map(move |c| [a, b, c])));
     let triples: Vec<[usize; 3]> = triples.filter(|&[a, b, c]| a != b && c > a.max(b)).collect();
-    let primary = track::of(need.track).primary();
+    let primary = track::of(aim.track).primary();
     let offers = triples.into_par_iter().filter_map(|triple| {
         let Replay { figures, .. } = choosing.replay(triple).filter(|replay| choosing.meets_need(replay))?;
         let figure = figures.metrics.get(primary.name).map(|figure| level(figure.value));
@@ -112,7 +112,7 @@ pub(super) fn best(evidence: &Evidence, standings: Standings<'_>, need: &Aim<'_>
     let replay = reporting.replay(triple)?;
     let (qualifies, figures) = (reporting.meets_need(&replay), replay.figures);
     let [a, b, otherwise] = triple.map(|place| rows[place].route.clone());
-    let metric = need.floors.first().and_then(|floor| floor.on(need.track)).unwrap_or(primary);
+    let metric = aim.floors.first().and_then(|floor| floor.on(aim.track)).unwrap_or(primary);
     let how = format!("ask {a} and {b}, and {otherwise} where they disagree");
     let mut finding = if qualifies {
         format!("A cascade would meet the need{}: {how}.", if pick.is_some() { " for less" } else { "" })
@@ -135,13 +135,13 @@ pub(super) fn best(evidence: &Evidence, standings: Standings<'_>, need: &Aim<'_>
     let [first, second, last] = [&a, &b, &otherwise].map(|name| toml::Value::from(name.as_str()));
     let toml = format!(
         "[route.{}-cascade]\ncascade = {{ ask = [{first}, {second}], otherwise = {last} }}",
-        need.track
+        aim.track
     );
     Some(Cascade { ask: [a, b], otherwise, qualifies, scenes, figures, finding, toml })
 }
 
-/// The number of scenes in the second half, and in each half the trials that all rows have. A hash
-/// of their names deals the scenes out, so no answer has a say.
+/// The number of scenes in the second half, and in each half the trials that all rows have. Scenes
+/// are split by a hash of their names, so the answers cannot affect the split.
 fn split<'a>(evidence: &'a Evidence, rows: &[&'a Row]) -> Option<(usize, [Vec<Vec<&'a Trial>>; 2])> {
     let by_case = |row: &&'a Row| {
         evidence.trials(row).iter().map(|trial| ((trial.case, trial.repeat), trial)).collect()
@@ -194,7 +194,7 @@ impl<'a> Half<'a> {
             answers.push(standing.map_or(fallback, |place| [a, b][place]));
         }
         let count = answers.len() as f64;
-        let metrics = self.need.metrics.iter();
+        let metrics = self.aim.metrics.iter();
         let metrics = metrics.filter_map(|metric| {
             Some((metric.name, self.sample.worst_case(metric, answers.iter().copied())?))
         });
@@ -211,7 +211,7 @@ impl<'a> Half<'a> {
 
     fn meets_need(&self, Replay { answers, figures }: &Replay<'_>) -> bool {
         let (Aim { track, floors, max_cost, max_latency_s, .. }, cost) =
-            (self.need, figures.cost_per_1000_usd);
+            (self.aim, figures.cost_per_1000_usd);
         let primary = track::of(*track).primary();
         let is_unbeaten = || {
             let scores = |trials: &[&Trial]| self.sample.observe(primary, trials.iter().copied(), Some(0.0));

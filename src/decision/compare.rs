@@ -109,7 +109,7 @@ fn on_common_cases<'a>(a: &'a Evidence, b: &Evidence, rows: [&Row; 2]) -> Option
     Some([first?, second?])
 }
 
-/// What a comparison within one run owes to that run's other rows.
+/// For two rows of one run: findings on the correction for its other rows, and on its common sample.
 fn among_others([a, b]: [Side<'_>; 2]) -> Vec<String> {
     let standings = a.evidence.standings(a.row.track).ok().filter(|_| std::ptr::eq(a.evidence, b.evidence));
     let Some(standings) = standings else { return Vec::new() };

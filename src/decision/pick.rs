@@ -72,7 +72,7 @@ pub struct Candidate {
     pub qualifies: bool,
     /// Why it does not.
     pub shortfalls: Vec<String>,
-    /// Nothing is amiss but lower bounds, where the figures themselves are high enough.
+    /// Its figures meet the floors, and only their lower bounds do not.
     #[serde(skip)]
     lacks_only_cases: bool,
     /// How it misses the floors, if it only just does and nothing else is amiss.
@@ -154,7 +154,7 @@ impl Need {
         words
     }
 
-    /// What is amiss with a row, apart from the floors.
+    /// Why a row does not qualify, apart from the floors.
     fn shortfalls(&self, standings: Standings<'_>, row: &Row) -> Vec<String> {
         let standing = match row.rank.filter(|_| is_compared(standings, row)) {
             None if !row.admitted || (row.not_asked > 0 && !is_compared(standings, row)) => {
@@ -186,7 +186,7 @@ fn is_compared(standings: Standings<'_>, row: &Row) -> bool {
     standings.common.is_none() || row.subset.is_some()
 }
 
-/// What is unknown is not within a limit.
+/// An unknown value counts as over the limit.
 fn over<T: PartialOrd>(what: &str, value: Option<T>, most: T) -> Option<String> {
     match value {
         None => Some(format!("{what} unknown")),

@@ -71,7 +71,7 @@ fn text<'a>(line: &'a Line, key: &str) -> Option<&'a str> {
 fn columns<'a>(lines: &[Line<'a>], truth_keys: Vec<String>) -> Vec<Column<Line<'a>>> {
     let side = |name: &str, get: fn(PixelRect) -> f64| {
         Column::number(name, move |line: &Line| match line.case.truth().region()? {
-            Region::Box(rect) => Some(tidy(get(rect.to_pixels(line.size?)))),
+            Region::Box(rect) => Some(rounded(get(rect.to_pixels(line.size?)))),
             Region::Polygon(_) => None,
         })
     };
@@ -107,14 +107,14 @@ fn columns<'a>(lines: &[Line<'a>], truth_keys: Vec<String>) -> Vec<Column<Line<'
     columns
 }
 
-/// The way through the grid leaves a whole pixel a hair off.
-fn tidy(pixels: f64) -> f64 {
+/// Converting to the grid and back leaves a floating-point error on whole pixels.
+fn rounded(pixels: f64) -> f64 {
     crate::stats::to_decimals(pixels, 6)
 }
 
 fn polygon(line: &Line) -> Option<Value> {
     let (Region::Polygon(polygon), size) = (line.case.truth().region()?, line.size?) else { return None };
-    let pixels = |value: f64, side: u32| tidy(value * f64::from(side) / GRID);
+    let pixels = |value: f64, side: u32| rounded(value * f64::from(side) / GRID);
     Some(polygon.0.iter().map(|at| json!([pixels(at.x, size.width), pixels(at.y, size.height)])).collect())
 }
 

@@ -23,7 +23,7 @@ use crate::http_client::web_url;
 const FILES_AT_ONCE: usize = 8;
 const TRIES: u32 = 3;
 const MEGABYTE: u64 = 1_000_000;
-const AGAIN: &str = "check the network and HF_ENDPOINT; repeat the command to resume";
+const HOW_TO_RESUME: &str = "check the network and HF_ENDPOINT; repeat the command to resume";
 
 /// The files of one commit, on disk.
 pub struct Snapshot {
@@ -44,11 +44,11 @@ struct Listed {
     size: Option<u64>,
     #[serde(rename = "blobId")]
     blob_id: Option<String>,
-    lfs: Option<Large>,
+    lfs: Option<LfsFile>,
 }
 
 #[derive(Deserialize)]
-struct Large {
+struct LfsFile {
     sha256: Option<Digest>,
 }
 
@@ -296,7 +296,7 @@ async fn with_retries<T>(attempt: impl AsyncFn() -> Result<T>) -> Result<T> {
     loop {
         match attempt().await {
             Err(error) if remedy(&error).is_none() && tries == TRIES => {
-                return Err(hinted(format!("{error:#}"), AGAIN));
+                return Err(hinted(format!("{error:#}"), HOW_TO_RESUME));
             }
             Err(error) if remedy(&error).is_none() => {
                 tokio::time::sleep(tries * Duration::from_millis(500)).await

@@ -103,7 +103,7 @@ pub fn import(job: &Job, progress: OnProgress) -> Result<Imported> {
     if sheets.len() > 1 || is_other_set {
         sheets.iter_mut().for_each(|(file, sheet)| sheet.tag(FILE_TAG, &stem(file)));
     }
-    // Where some files have their images, a file that has none is faulty and not merely without pictures.
+    // If any annotation file has its images, missing images are faults in the other files too.
     let elsewhere = sheets.iter().find_map(|(file, sheet)| sources::image_folder(file, sheet));
     let elsewhere = if elsewhere.is_some() { elsewhere } else { unpack_images(job, &sheets, &builder)? };
     let with_pictures =
@@ -123,7 +123,7 @@ pub fn import(job: &Job, progress: OnProgress) -> Result<Imported> {
     let mut manifest = Manifest { categories, skipped: faults, ..job.manifest(&files, benchmark) };
     manifest.allows_empty_instructions =
         contents.cases.iter().any(|case| case.instruction.as_deref() == Some(""));
-    // The layout has targets that are not there from OSWorld-G, and with them its rule.
+    // This layout takes absent targets from OSWorld-G, so OSWorld-G's rule for them applies.
     manifest.negative_point_is_absent |=
         is_other_set && contents.cases.iter().any(|case| !case.is_positive());
     let other = note_other_set(job, benchmark, &manifest);

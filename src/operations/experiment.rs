@@ -101,7 +101,7 @@ impl Experiment {
             if position == 0 {
                 edition.assumptions(&selection).iter().for_each(|warning| warn(warning));
             }
-            // The default edition's budget is nobody's wish, and could only refuse a model without a price.
+            // The user did not choose the default edition's budget, so it must not block a model without a price.
             let mut asked = edition
                 .routes
                 .iter()

@@ -35,7 +35,7 @@ pub fn plan(experiments: Vec<Experiment>, like: Option<&Path>) -> Result<Forecas
         measured_plan(experiment, like).map_err(about)
     });
     let mut suite = Suite::new(plans.collect::<Result<_>>()?)?;
-    suite.foresee();
+    suite.allot_for_estimate();
     let mut routes = Vec::new();
     for plan in &suite.plans {
         let mut estimates = plan.estimates()?;

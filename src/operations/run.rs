@@ -42,7 +42,7 @@ struct Requested {
 
 /// How far one route is, in all the runs together.
 #[derive(Clone, Copy)]
-pub struct Standing {
+pub struct RouteProgress {
     pub planned: usize,
     pub done: usize,
     pub failed: usize,
@@ -112,9 +112,9 @@ impl PreparedRuns {
     }
 
     /// By the routes' names. Events count the routes in this order.
-    pub fn standings(&self) -> IndexMap<String, Standing> {
+    pub fn progress(&self) -> IndexMap<String, RouteProgress> {
         let (mut all, none) =
-            (IndexMap::new(), Standing { planned: 0, done: 0, failed: 0, spent: Some(Usd::ZERO) });
+            (IndexMap::new(), RouteProgress { planned: 0, done: 0, failed: 0, spent: Some(Usd::ZERO) });
         for own in self.suite.plans.iter().flat_map(|plan| &plan.routes) {
             let sum = all.entry(own.name.clone()).or_insert(none);
             sum.planned += own.planned;
@@ -127,9 +127,9 @@ impl PreparedRuns {
 
     /// Once `stop` is cancelled, no request starts, and those in flight are awaited.
     pub async fn ask(&mut self, stop: &CancellationToken, observe: &dyn Fn(Event)) -> Result<()> {
-        let standings = self.standings();
+        let by_route = self.progress();
         let places = |plan: &Plan| {
-            Vec::from_iter(plan.routes.iter().filter_map(|own| standings.get_index_of(&own.name)))
+            Vec::from_iter(plan.routes.iter().filter_map(|own| by_route.get_index_of(&own.name)))
         };
         let places = Vec::from_iter(self.suite.plans.iter().map(places));
         let renumbered = |run: usize, mut event: Event| {

@@ -58,7 +58,7 @@ impl Worker {
         let mut run = PreparedRuns::new(self.load(arguments, out)?, None, with_pages)?;
         run.warnings().iter().for_each(|warning| self.log(WARNING, warning));
         let tallies: Vec<_> =
-            run.standings().into_iter().map(|(name, own)| (name, own.done, own.planned)).collect();
+            run.progress().into_iter().map(|(name, own)| (name, own.done, own.planned)).collect();
         let (tallies, explained) = (RefCell::new(tallies), RefCell::new(HashSet::new()));
         let explain = |Explanation { route, failure, problem, remedy }: &Explanation| {
             if explained.borrow_mut().insert((route.clone(), text::spelling(failure))) {

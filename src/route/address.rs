@@ -37,7 +37,7 @@ pub static HOMES: [Home; 13] = [
     home(Provider::Lmstudio, "lmstudio", "LMSTUDIO_API_KEY", "http://127.0.0.1:1234/v1"),
 ];
 
-/// Stands for a host that is not known yet, so that the route can be planned. It never resolves.
+/// A placeholder for a host that is not known yet, so that the route can be planned. It never resolves.
 const NOWHERE: &str = "https://unset.invalid";
 
 impl Home {

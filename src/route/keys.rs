@@ -13,7 +13,7 @@ use super::{LocalModel, Route, address};
 use crate::error::hinted;
 
 /// Well-known variables by prefix, and the domain that their keys belong to.
-const HOMES: [(&str, &str); 21] = [
+const KEY_DOMAINS: [(&str, &str); 21] = [
     ("OPENAI_", "openai.com"),
     ("ANTHROPIC_", "anthropic.com"),
     ("GEMINI_", "generativelanguage.googleapis.com"),
@@ -158,7 +158,8 @@ impl Keys {
 
     /// An edition from a stranger must not send a provider's key elsewhere.
     fn check_host(&self, variable: &str, route: &Route) -> Result<()> {
-        let Some((_, home)) = HOMES.iter().find(|(prefix, _)| variable.to_uppercase().starts_with(prefix))
+        let Some((_, home)) =
+            KEY_DOMAINS.iter().find(|(prefix, _)| variable.to_uppercase().starts_with(prefix))
         else {
             return Ok(());
         };

@@ -57,7 +57,7 @@ pub async fn look_up(client: &Client, route: &Route, credentials: &Credentials) 
         return Some(LookUp { check, round_trip, entry: None, fault });
     };
     let model = &route.sent.model;
-    // Of an alias's snapshots, the one that lasts longest speaks for it.
+    // An alias is judged by whichever of its snapshots is retired last.
     let entries = list.models.iter().filter(|entry| route.is_served_as(&entry.id));
     let mut entry =
         entries.max_by_key(|entry| (entry.id == *model, entry.ends.is_none(), entry.ends)).cloned();

@@ -26,7 +26,7 @@ impl Sender<'_> {
         Duration::from_secs(self.plan.route.paced.max_outage_seconds.into())
     }
 
-    /// Gives the leave to probe, if this request is to, and a token that a new pause cancels.
+    /// Returns a guard if this request is the probe, and a token that a new pause cancels.
     pub(super) async fn wait_for_provider(
         &self,
         need: Need,

@@ -72,7 +72,7 @@ pub async fn readiness(
     })
 }
 
-/// The fault that a real request would meet too. A sound route only misses the question.
+/// The fault that a real request would meet too. A complaint about the missing question is none.
 async fn probe(
     client: &Client,
     route: &Route,

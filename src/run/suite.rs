@@ -12,7 +12,7 @@ use crate::journal::{History, LockedFolder, Run, RunInfo, SuiteInfo};
 use crate::money::Usd;
 use crate::schedule::{Claim, shares};
 
-/// The least that a trial counts for, so that a route whose cost nothing foretells has a share too.
+/// The least that a trial counts for, so that a route with no cost estimate gets a share too.
 const LEAST_COST: f64 = 1e-12;
 
 pub struct Suite {
@@ -50,7 +50,7 @@ impl Suite {
     }
 
     /// Gives each run what it is likely to get, for an estimate.
-    pub fn foresee(&mut self) {
+    pub fn allot_for_estimate(&mut self) {
         let kept_free = self.allot();
         for allowance in self.plans.iter_mut().filter_map(|plan| plan.allowance.as_mut()) {
             allowance.cap =

@@ -8,7 +8,7 @@ use super::frontier::{Frontier, page_address};
 use super::guard::Guard;
 use super::hazard;
 use super::outline::{Layout, Link, Outline};
-use super::scene::is_kept;
+use super::scene::is_in_corpus;
 use super::session::Session;
 use super::source::{Source, without_secrets};
 use crate::capture::earlier::Earlier;
@@ -30,7 +30,7 @@ pub struct Crawl<'a> {
     earlier: &'a Earlier,
     frontier: Frontier,
     /// The addresses that pages must start with. While there is none, no link is followed.
-    homes: Vec<Url>,
+    roots: Vec<Url>,
     seen: Vec<Seen>,
     arrivals: HashSet<Url>,
     contents: HashSet<Digest>,
@@ -44,7 +44,7 @@ pub struct Crawl<'a> {
 struct Seen {
     source: Source,
     layout: Layout,
-    /// Not if the user named it, or the corpus has it.
+    /// False for a page that the user named, or that the corpus has already.
     is_candidate: bool,
 }
 
@@ -56,12 +56,12 @@ pub struct Crawled {
 
 impl<'a> Crawl<'a> {
     pub fn new(wanted: usize, earlier: &'a Earlier) -> Self {
-        let (frontier, homes, seen, arrivals, contents, avoided, unusable) = Default::default();
+        let (frontier, roots, seen, arrivals, contents, avoided, unusable) = Default::default();
         Self {
             wanted,
             earlier,
             frontier,
-            homes,
+            roots,
             seen,
             arrivals,
             contents,
@@ -81,7 +81,7 @@ impl<'a> Crawl<'a> {
         named: &[Source],
         listed: &[Source],
     ) -> Crawled {
-        named.iter().for_each(|source| self.frontier.bar(&source.url));
+        named.iter().for_each(|source| self.frontier.exclude(&source.url));
         listed.iter().for_each(|source| self.frontier.add(&source.url, ""));
         let outlines = session.each(named, async |loader, source| loader.outline(source).await).await;
         // A page that fails here is tried again, and reported, when it is captured.
@@ -90,7 +90,7 @@ impl<'a> Crawl<'a> {
         if listed.is_empty() {
             for (source, (arrival, _)) in &outlines {
                 if is_same_site(&source.url, arrival) {
-                    self.homes.extend(home_of(arrival));
+                    self.roots.extend(root_of(arrival));
                 } else {
                     let (page, origin) =
                         (without_secrets(&source.url), arrival.origin().ascii_serialization());
@@ -99,14 +99,14 @@ impl<'a> Crawl<'a> {
                     ));
                 }
             }
-            guard.origins.replace(self.homes.iter().map(Url::origin).collect());
+            guard.origins.replace(self.roots.iter().map(Url::origin).collect());
         }
         for (source, (arrival, outline)) in outlines {
             self.note(source.clone(), &arrival, outline, false);
         }
 
         let room =
-            self.wanted.saturating_sub(named.iter().filter(|page| !is_kept(page, self.earlier)).count());
+            self.wanted.saturating_sub(named.iter().filter(|page| !is_in_corpus(page, self.earlier)).count());
         let most = most_looks(self.wanted) + self.earlier.scenes.len();
         while self.kinds < room && self.looks < most {
             let leads: Vec<_> = std::iter::from_fn(|| self.frontier.take()).take(ROUND).collect();
@@ -137,7 +137,7 @@ impl<'a> Crawl<'a> {
     /// Says whether the page is the first of its kind.
     fn note(&mut self, source: Source, arrival: &Url, outline: Outline, is_found: bool) -> bool {
         self.looks += 1;
-        self.frontier.bar(arrival);
+        self.frontier.exclude(arrival);
         let is_fresh = self.arrivals.insert(page_address(arrival));
         outline.links.iter().for_each(|link| self.follow(link));
         let is_twin = !self.contents.insert(Digest::of(&outline.text))
@@ -146,18 +146,18 @@ impl<'a> Crawl<'a> {
             return false;
         }
         let is_new = !self.seen.iter().any(|seen| seen.layout.is_like(&outline.layout));
-        let is_candidate = is_found && !is_kept(&source, self.earlier);
+        let is_candidate = is_found && !is_in_corpus(&source, self.earlier);
         self.kinds += usize::from(is_new && is_candidate);
         self.seen.push(Seen { source, layout: outline.layout, is_candidate });
         is_new
     }
 
     fn follow(&mut self, Link { url, wording, submits, place }: &Link) {
-        let is_inside = |home: &Url| match home.scheme() {
-            "file" => url.as_str().starts_with(home.as_str()),
-            _ => url.origin() == home.origin(),
+        let is_inside = |root: &Url| match root.scheme() {
+            "file" => url.as_str().starts_with(root.as_str()),
+            _ => url.origin() == root.origin(),
         };
-        if !self.homes.iter().any(is_inside) {
+        if !self.roots.iter().any(is_inside) {
             return;
         }
         if !submits && !hazard::acts(url, wording) {
@@ -165,14 +165,14 @@ impl<'a> Crawl<'a> {
         } else if !self.arrivals.contains(&page_address(url)) {
             // A link "Cancel", or one that is sent as a write, often has the address of an ordinary page.
             if !submits && hazard::says_it_destroys(wording) {
-                self.frontier.bar(url);
+                self.frontier.exclude(url);
             }
             let path = url.path().split(';').next().unwrap_or_default();
             self.avoided.insert(format!("{path}{}", url.query().map_or("", |_| "?…")));
         }
     }
 
-    /// Each time, the page whose layout is farthest from all that are taken.
+    /// Repeatedly takes the page whose layout differs most from those already taken.
     fn choose(&self, room: usize) -> Vec<Source> {
         let (mut open, taken): (Vec<&Seen>, Vec<&Seen>) =
             self.seen.iter().partition(|seen| seen.is_candidate);
@@ -193,7 +193,7 @@ impl<'a> Crawl<'a> {
     }
 
     fn report(self, pages: Vec<Source>) -> Crawled {
-        let new = pages.iter().filter(|page| !is_kept(page, self.earlier)).count();
+        let new = pages.iter().filter(|page| !is_in_corpus(page, self.earlier)).count();
         let mut summary = format!("Looked at {}, and took {new}.", count(self.looks, "page"));
         if !self.avoided.is_empty() {
             let avoided = some_of(&Vec::from_iter(self.avoided), 5);
@@ -221,6 +221,6 @@ fn is_same_site(named: &Url, arrival: &Url) -> bool {
 }
 
 /// A site's origin, or a file's folder.
-fn home_of(page: &Url) -> Option<Url> {
+fn root_of(page: &Url) -> Option<Url> {
     page.join(if page.scheme() == "file" { "." } else { "/" }).ok()
 }

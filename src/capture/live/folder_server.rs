@@ -34,7 +34,7 @@ impl FolderServer {
     }
 }
 
-/// Those that a browser does not guess.
+/// Only the types that a browser does not guess by itself are listed.
 fn media_type(path: &str) -> &'static str {
     match path.rsplit('.').next().unwrap_or_default() {
         "html" => "text/html; charset=utf-8",

@@ -45,8 +45,8 @@ impl Frontier {
         self.leads.push(Lead { url, shape, family });
     }
 
-    /// Sees to it that this page is not taken from now on.
-    pub fn bar(&mut self, url: &Url) {
+    /// This page is never taken, even if a link to it is added later.
+    pub fn exclude(&mut self, url: &Url) {
         let url = page_address(url);
         if !self.known.insert(url.clone()) {
             self.leads.retain(|lead| lead.url != url);
@@ -55,12 +55,12 @@ impl Frontier {
 
     pub fn take(&mut self) -> Option<Lead> {
         let count = |counts: &HashMap<String, usize>, key| counts.get(key).copied().unwrap_or(0);
-        let wear = |at: &usize| {
+        let repetition = |at: &usize| {
             let Lead { shape, family, url } = &self.leads[*at];
             let sameness = count(&self.taken, shape) + count(&self.repeats, family);
             (sameness + usize::from(url.query().is_some()), count(&self.taken, family))
         };
-        let next = (0..self.leads.len()).min_by_key(wear)?;
+        let next = (0..self.leads.len()).min_by_key(repetition)?;
         let lead = self.leads.remove(next);
         for key in [&lead.shape, &lead.family] {
             *self.taken.entry(key.clone()).or_default() += 1;

@@ -27,7 +27,7 @@ pub struct Guard {
     proxy: Proxy,
     /// The pages that the user named, which are opened whatever their addresses say.
     named: Vec<Url>,
-    /// Not until the login is done, which is a write that the user asked for.
+    /// False until the login is done, since logging in is a write that the user asked for.
     is_armed: Cell<bool>,
     tabs: RefCell<HashSet<String>>,
     /// If there are any, a tab cannot be sent to another origin.

@@ -52,7 +52,7 @@ pub struct Loader<'a> {
     secrets: BTreeSet<String>,
     /// The selectors of `--hide` and `--mask` that have matched something.
     pub matched: BTreeSet<String>,
-    /// How many it has loaded.
+    /// How many pages this tab has loaded.
     pub pages: usize,
 }
 
@@ -175,7 +175,7 @@ impl<'a> Loader<'a> {
                 );
                 return Err(error.context("it did not load"));
             }
-            // A page that sends itself elsewhere cannot be asked, and is a page.
+            // This fails while a page redirects itself, and only a real page can do that.
             let media_type: String = self.tab.evaluate(None, MEDIA_TYPE).await.unwrap_or_default();
             check_media_type(&media_type)?;
             if source.story.is_some() {
@@ -243,7 +243,7 @@ impl<'a> Loader<'a> {
                     }
                     (Ok(_), _) if !is_quiet => "its requests do not end".into(),
                     (Err(error), _) if Instant::now() > deadline => format!("{error:#}"),
-                    // A page that sends itself elsewhere cannot be asked for a moment.
+                    // Looking fails for a moment while a page redirects itself.
                     (now, _) => {
                         last = now.ok();
                         tokio::time::sleep(if last.is_some() { STILL_FOR } else { ASK_EVERY }).await;

@@ -14,7 +14,7 @@ use crate::digest::Digest;
 use crate::files;
 
 /// Query keys whose values say which page this is. Any other value could be a token.
-const TELLING_KEYS: [&str; 12] =
+const PAGE_KEYS: [&str; 12] =
     ["page", "p", "tab", "view", "id", "route", "section", "screen", "step", "lang", "sort", "category"];
 const LONGEST_PART: usize = 48;
 /// In bytes. The names of screens are longer still, and a file's name may have 255.
@@ -39,7 +39,7 @@ pub fn scenes<'a>(pages: &[Source], states: &[(Source, &'a State)], earlier: &Ea
     let mut taken = earlier.scenes.clone();
     let mut scenes = Vec::new();
     for ((source, name), address) in sources.iter().zip(names(&sources, earlier)).zip(addresses(&sources)) {
-        let name = kept_name(source, earlier).unwrap_or_else(|| numbered(&name, &mut taken));
+        let name = name_in_corpus(source, earlier).unwrap_or_else(|| numbered(&name, &mut taken));
         let page = Page { address, key: key(source, None) };
         scenes.push(Scene { source: (*source).clone(), state: None, name, page });
     }
@@ -67,11 +67,11 @@ pub fn scenes<'a>(pages: &[Source], states: &[(Source, &'a State)], earlier: &Ea
 }
 
 /// Whether the corpus has this page.
-pub fn is_kept(source: &Source, earlier: &Earlier) -> bool {
-    kept_name(source, earlier).is_some()
+pub fn is_in_corpus(source: &Source, earlier: &Earlier) -> bool {
+    name_in_corpus(source, earlier).is_some()
 }
 
-fn kept_name(source: &Source, earlier: &Earlier) -> Option<String> {
+fn name_in_corpus(source: &Source, earlier: &Earlier) -> Option<String> {
     earlier.scene_of(&key(source, None)).or_else(|| {
         // A corpus without `pages` has only addresses without queries, and files without folders.
         let (stem, address) = (stem(source), addresses(&[source]).remove(0));
@@ -177,8 +177,8 @@ fn path(url: &Url) -> String {
 /// Such as `?tab=open&token=…`.
 fn query(url: &Url) -> String {
     let pair = |(key, value): (&str, &str)| {
-        let is_telling = TELLING_KEYS.contains(&key) && value.len() < 16;
-        format!("{key}={}", if is_telling { value } else { "…" })
+        let names_page = PAGE_KEYS.contains(&key) && value.len() < 16;
+        format!("{key}={}", if names_page { value } else { "…" })
     };
     let pairs = url.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='));
     let pairs: Vec<String> =

@@ -79,7 +79,7 @@ impl<'a> Session<'a> {
             if next.get() >= items.len() {
                 break;
             }
-            // No tab opens, so a page has taken the browser with it. A new one must get something done.
+            // No tab opens, so a page has crashed the browser. Restart it, unless the last restart did not help.
             let restarted = match ends.into_iter().find_map(Result::err) {
                 Some(error) if is_restarted && next.get() == first => Err(error),
                 _ => Self::start(self.job, self.guard).await,

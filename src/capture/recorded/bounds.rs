@@ -30,7 +30,7 @@ impl Bounds {
     }
 
     /// The part that both have, which has no area if they are apart.
-    pub fn meet(self, other: Self) -> Self {
+    pub fn intersection(self, other: Self) -> Self {
         Self {
             left: self.left.max(other.left),
             top: self.top.max(other.top),
@@ -49,7 +49,7 @@ impl Bounds {
 
     /// Whether `other` is inside, but for rounding.
     pub fn holds(self, other: Self) -> bool {
-        self.grown(1.5).meet(other) == other
+        self.grown(1.5).intersection(other) == other
     }
 
     /// The point at these shares of its width and height.
@@ -58,11 +58,11 @@ impl Bounds {
     }
 
     pub fn is_level_with(self, other: Self) -> bool {
-        self.meet(other).height() > 0.5 * self.height().min(other.height())
+        self.intersection(other).height() > 0.5 * self.height().min(other.height())
     }
 
     pub fn gap(self, other: Self) -> f64 {
-        let between = self.meet(other);
+        let between = self.intersection(other);
         (between.left - between.right).max(between.top - between.bottom).max(0.0)
     }
 

@@ -141,8 +141,10 @@ impl<'a> Recording<'a> {
         let words: Vec<(String, Bounds)> = words.iter().map(|(text, place)| (key(text), *place)).collect();
         let offers = targets.iter().filter(|target| target.suits_presence()).cloned();
         let mut offers = Random::new(SEED, &name).shuffled(offers);
-        let removal =
-            offers.iter().enumerate().find_map(|(at, offer)| Some((at, without(offer, screen, &words)?)));
+        let removal = offers
+            .iter()
+            .enumerate()
+            .find_map(|(at, offer)| Some((at, with_label_erased(offer, screen, &words)?)));
         if let Some((at, altered)) = removal {
             let (target, path) = (offers.remove(at), format!("{SCREENS_DIR}/{name}-altered.png"));
             draft
@@ -161,7 +163,7 @@ impl<'a> Recording<'a> {
 }
 
 /// The picture with a control's label painted out. The label must stand on one colour, and occur only there.
-fn without(target: &Target, screen: &Recorded, words: &[(String, Bounds)]) -> Option<RgbImage> {
+fn with_label_erased(target: &Target, screen: &Recorded, words: &[(String, Bounds)]) -> Option<RgbImage> {
     let mentions = words.iter().filter(|(key, _)| key.contains(target.key.trim())).map(|(_, place)| *place);
     let label = mentions.clone().min_by(|a, b| a.area().total_cmp(&b.area()))?;
     if !mentions.into_iter().all(|place| place.holds(label)) {

@@ -72,7 +72,7 @@ struct Names<'a> {
 impl Names<'_> {
     fn target(&self, index: usize) -> Option<Target> {
         let element = &self.elements[index];
-        let (kind, place) = (element.kind?, element.place.filter(|_| self.is_sayable(index))?);
+        let (kind, place) = (element.kind?, element.place.filter(|_| self.can_be_named(index))?);
         let twins = self.twins(index);
         let description = if twins.is_empty() && element.source != Source::Nothing {
             Description::Name
@@ -83,7 +83,7 @@ impl Names<'_> {
         Some(Target::new(index, kind, name, place.into(), description))
     }
 
-    fn is_sayable(&self, index: usize) -> bool {
+    fn can_be_named(&self, index: usize) -> bool {
         let Element { kind, source, text, .. } = &self.elements[index];
         match source {
             Source::Nothing => kind.is_some_and(|kind| TOGGLES.contains(&kind) || kind == "slider"),
@@ -109,22 +109,22 @@ impl Names<'_> {
                 _ => their_key == key,
             }
         };
-        let (mut echoes, mut twins): (Vec<usize>, Vec<usize>) = (0..self.elements.len())
+        let (mut texts, mut twins): (Vec<usize>, Vec<usize>) = (0..self.elements.len())
             .filter(|&other| other != index)
             .filter(is_twin)
             .partition(|&other| self.elements[other].kind.is_none());
         // A label that stands beside its control is part of that control.
         for control in twins.iter().chain([&index]).map(|&control| &self.elements[control]) {
             let gap =
-                |echo: usize| self.elements[echo].place.zip(control.place).map_or(0.0, |(a, b)| a.gap(b));
-            let nearest = (0..echoes.len()).min_by(|&a, &b| gap(echoes[a]).total_cmp(&gap(echoes[b])));
+                |text: usize| self.elements[text].place.zip(control.place).map_or(0.0, |(a, b)| a.gap(b));
+            let nearest = (0..texts.len()).min_by(|&a, &b| gap(texts[a]).total_cmp(&gap(texts[b])));
             if let Some(label) =
                 nearest.filter(|_| has_label_beside(control) && control.source == Source::Label)
             {
-                echoes.remove(label);
+                texts.remove(label);
             }
         }
-        twins.extend(echoes);
+        twins.extend(texts);
         twins
     }
 

@@ -212,7 +212,7 @@ impl Revision {
         Ok(())
     }
 
-    /// Writes what is named before what names it, so that the corpus opens after a crash at any point.
+    /// Writes each file before those that refer to it, so that the corpus opens after a crash at any point.
     fn save(&self, dir: &Path) -> Result<()> {
         let (Corpus { manifest, cases, store, .. }, done) = (&self.corpus, &self.done);
         self.pictures.iter().try_for_each(|(path, png)| files::write(&dir.join(path), png))?;

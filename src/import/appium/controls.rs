@@ -1,7 +1,7 @@
 //! The controls and texts of a hierarchy, each with what it is called.
 
 use super::hierarchy::{Hierarchy, Node};
-use super::sight::Sight;
+use super::visibility::Visibility;
 use crate::capture::recorded::{Bounds, Element, Source, key};
 
 /// The longest side of an icon, as a share of the screen's shorter side.
@@ -12,7 +12,7 @@ const LARGEST_CONTROL: f64 = 0.34;
 const THINNEST: f64 = 0.02;
 
 pub fn elements(hierarchy: &Hierarchy, screen: Bounds) -> Vec<Element> {
-    let (nodes, sight) = (&hierarchy.nodes, Sight::new(hierarchy, screen));
+    let (nodes, visibility) = (&hierarchy.nodes, Visibility::new(hierarchy, screen));
     let is_control = |index: usize| {
         let Node { kind, bounds, end, .. } = nodes[index];
         let is_same = |inner: &Node| {
@@ -25,10 +25,11 @@ pub fn elements(hierarchy: &Hierarchy, screen: Bounds) -> Vec<Element> {
             && bounds.area() < LARGEST_CONTROL * screen.area()
             && !nodes[index + 1..end].iter().any(is_same)
     };
-    let shown: Vec<usize> = (0..nodes.len()).filter(|&index| sight.is_on_screen(index)).collect();
+    let shown: Vec<usize> = (0..nodes.len()).filter(|&index| visibility.is_on_screen(index)).collect();
     let controls: Vec<usize> = shown.iter().copied().filter(|&index| is_control(index)).collect();
-    let owner =
-        |index: usize| [index].into_iter().chain(sight.ancestors(index)).find(|each| controls.contains(each));
+    let owner = |index: usize| {
+        [index].into_iter().chain(visibility.ancestors(index)).find(|each| controls.contains(each))
+    };
     let mut texts: Vec<usize> = shown.into_iter().filter(|&index| !nodes[index].text.is_empty()).collect();
 
     let mut elements = Vec::new();
@@ -54,9 +55,10 @@ pub fn elements(hierarchy: &Hierarchy, screen: Bounds) -> Vec<Element> {
         };
         let is_sliver =
             node.bounds.width().min(node.bounds.height()) < THINNEST * screen.width().min(screen.height());
-        let is_clear = !is_sliver && sight.is_clear(index) && label.is_none_or(|label| sight.is_clear(label));
-        let place = Some(node.bounds.meet(screen));
-        let list = sight.ancestors(index).find(|&above| nodes[above].scrolls);
+        let is_clear =
+            !is_sliver && visibility.is_clear(index) && label.is_none_or(|label| visibility.is_clear(label));
+        let place = Some(node.bounds.intersection(screen));
+        let list = visibility.ancestors(index).find(|&above| nodes[above].scrolls);
         let row = Some(list.map_or(screen, |list| nodes[list].bounds));
         elements.push(Element {
             kind,
@@ -68,8 +70,9 @@ pub fn elements(hierarchy: &Hierarchy, screen: Bounds) -> Vec<Element> {
             is_wanted: is_clear && node.is_enabled,
         });
     }
-    let plain =
-        |&index: &usize| Element::plain(&nodes[index].text, Some(nodes[index].bounds), sight.is_clear(index));
+    let plain = |&index: &usize| {
+        Element::plain(&nodes[index].text, Some(nodes[index].bounds), visibility.is_clear(index))
+    };
     elements.extend(texts.iter().map(plain));
     elements
 }

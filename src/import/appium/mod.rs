@@ -2,7 +2,7 @@
 
 mod controls;
 mod hierarchy;
-mod sight;
+mod visibility;
 
 use std::path::{Path, PathBuf};
 

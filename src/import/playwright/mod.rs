@@ -162,7 +162,7 @@ impl Import<'_> {
         }
         let mut elements = root.elements(screen, *place, target);
         let patches = self.secrets.places(action, &page.dom, &root);
-        let is_small = |patch: &Bounds| patch.meet(screen).area() <= LARGEST_PATCH * screen.area();
+        let is_small = |patch: &Bounds| patch.intersection(screen).area() <= LARGEST_PATCH * screen.area();
         let Some(patches) = patches.filter(|patches| patches.iter().all(is_small)) else {
             return Ok(Err(SECRET));
         };
@@ -171,7 +171,8 @@ impl Import<'_> {
             let is_labelled_field = element.kind == Some("text_field") && element.source == Source::Label;
             let is_painted = element.place.is_some_and(|own| {
                 let is_over = |patch: &Bounds| {
-                    patch.grown(-3.0).meet(own).area() > 0.0 && !(is_labelled_field && own.holds(*patch))
+                    patch.grown(-3.0).intersection(own).area() > 0.0
+                        && !(is_labelled_field && own.holds(*patch))
                 };
                 patches.iter().any(is_over)
             });
@@ -183,7 +184,7 @@ impl Import<'_> {
         match wanted.place {
             _ if !wanted.is_clear => return Ok(Err(SECRET)),
             Some(own) if screen.holds(own) && own.width().min(own.height()) >= 6.0 => {
-                wanted.place = Some(own.meet(screen))
+                wanted.place = Some(own.intersection(screen))
             }
             _ => return Ok(Err(NOT_VISIBLE)),
         }

@@ -15,7 +15,7 @@ const SHORTEST: usize = 3;
 /// A text of this many bytes is also found inside a word.
 const SHORTEST_INSIDE: usize = 6;
 /// So many characters in a row give a longer text away, as where a page cuts it short.
-const TELLING: usize = 12;
+const IDENTIFYING_LENGTH: usize = 12;
 
 pub struct Secrets<'a> {
     reveal: &'a [Regex],
@@ -58,7 +58,8 @@ impl<'a> Secrets<'a> {
                 self.words.insert(key(text));
             } else {
                 let letters: Vec<char> = letters.chars().collect();
-                self.letters.extend(letters.windows(TELLING.min(letters.len())).map(String::from_iter));
+                self.letters
+                    .extend(letters.windows(IDENTIFYING_LENGTH.min(letters.len())).map(String::from_iter));
             }
         }
     }

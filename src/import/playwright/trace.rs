@@ -54,15 +54,15 @@ pub struct Page {
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
-pub struct Box {
+pub struct JsonBox {
     x: f64,
     y: f64,
     width: f64,
     height: f64,
 }
 
-impl From<Box> for Bounds {
-    fn from(Box { x, y, width, height }: Box) -> Self {
+impl From<JsonBox> for Bounds {
+    fn from(JsonBox { x, y, width, height }: JsonBox) -> Self {
         Self::new(x, y, width, height)
     }
 }
@@ -128,7 +128,7 @@ impl Trace {
                     }
                 }
                 ("input", Some(action)) => {
-                    action.target = Box::deserialize(&event["box"]).ok().map(Into::into)
+                    action.target = JsonBox::deserialize(&event["box"]).ok().map(Into::into)
                 }
                 ("screenshot", Some(action)) if word("phase") == PHASE => {
                     action.screenshot = Some(word("file").into())

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::{Deserialize, Deserializer};
 
 use super::dom::Dom;
-use super::trace::{self, Box};
+use super::trace::{self, JsonBox};
 use crate::capture::recorded::{Bounds, Element, Source, is_glyph, key};
 
 /// The longest side of an icon, in CSS pixels.
@@ -20,7 +20,7 @@ pub struct Node {
     pub text: String,
     selected: bool,
     #[serde(rename = "box")]
-    bounds: Option<Box>,
+    bounds: Option<JsonBox>,
     #[serde(deserialize_with = "children")]
     pub children: Vec<Node>,
 }
@@ -97,7 +97,7 @@ impl Node {
         dialog.is_some_and(|dialog| {
             let is_there =
                 |node: &&Self| node.place().is_some_and(|own| own.holds(place) && place.holds(own));
-            dialog.place().is_some_and(|own| own.meet(place).area() > 0.0)
+            dialog.place().is_some_and(|own| own.intersection(place).area() > 0.0)
                 && !dialog.all().iter().any(is_there)
         })
     }
@@ -116,7 +116,7 @@ impl Node {
         let Survey { mut elements, found, .. } = survey;
         match wanted.zip(found) {
             Some((node, at)) => {
-                let (kind, source, text) = calling(node, target, &elements);
+                let (kind, source, text) = kind_and_name(node, target, &elements);
                 // The action's own box is exact, and the tree's is rounded.
                 let place = node.place().map(|own| if place.holds(own) { place } else { own });
                 elements[at] =
@@ -159,7 +159,8 @@ impl Survey<'_> {
     fn walk(&mut self, node: &Node, around: Option<Bounds>, row: Option<Bounds>) {
         // A text is somewhere in its parent, which says enough if that is one row.
         let place = node.place().or(around.filter(|parent| parent.height() <= TALLEST_ROW));
-        let is_on_screen = node.place().or(around).is_none_or(|place| place.meet(self.screen).area() > 0.0);
+        let is_on_screen =
+            node.place().or(around).is_none_or(|place| place.intersection(self.screen).area() > 0.0);
         let is_clear = place.is_some_and(|place| self.screen.holds(place));
         let is_text =
             !matches!(&*node.role, "img" | "iframe") && (self.with_headings || node.role != "heading");
@@ -205,7 +206,7 @@ impl Survey<'_> {
 }
 
 /// What the target is, and what the screen calls it. The tree does not say whether a name is drawn.
-fn calling(node: &Node, target: &Dom, elements: &[Element]) -> (Option<&'static str>, Source, String) {
+fn kind_and_name(node: &Node, target: &Dom, elements: &[Element]) -> (Option<&'static str>, Source, String) {
     let (kind, place) = (node.kind(), node.place().unwrap_or_default());
     let is_wording = |text: &str| !key(text).trim().is_empty();
     if matches!(kind, Some("button" | "link" | "tab" | "menu_item")) {

@@ -253,7 +253,7 @@ impl PreparedQuestion {
             }
         }
         .unzip();
-        // The others tell how a run would go on.
+        // Without a verdict, the warnings are about continuing a run, which does not apply here.
         warnings.take().iter().filter(|_| trial.verdict.is_some()).for_each(|warning| warn(warning));
         let rect = verdict.and_then(|verdict| verdict.rect);
         let point = verdict.and_then(|verdict| verdict.point);

@@ -23,7 +23,7 @@ impl Batches<'_> {
     pub(super) async fn collect(&mut self, plan: &mut Plan) -> Result<()> {
         let mut has_news = false;
         for batch in plan.batches.clone() {
-            let Some((number, remote)) = self.reach(plan, &batch) else { continue };
+            let Some((number, remote)) = self.remote_for(plan, &batch) else { continue };
             let Some(looked) = self.stop.run_until_cancelled(self.look(plan, &remote, &batch)).await else {
                 break;
             };
@@ -32,7 +32,7 @@ impl Batches<'_> {
                     self.failing.remove(&batch.label);
                     entries
                 }
-                // The way out for a batch that its provider has forgotten, or that another account holds.
+                // `--retry-failed` abandons a batch that its provider has forgotten, or that another account holds.
                 Err(fault)
                     if fault.cause == Cause::UnknownModel && plan.retry_failed && batch.at < self.began =>
                 {
@@ -48,7 +48,7 @@ impl Batches<'_> {
                 continue;
             }
             self.record(&entries)?;
-            self.take_in(plan, number, &batch, &entries);
+            self.account_for(plan, number, &batch, &entries);
             has_news = true;
         }
         self.wants_round |= has_news;
@@ -96,7 +96,7 @@ impl Batches<'_> {
     }
 
     /// Tells the budget and the terminal what was journalled.
-    pub fn take_in(&mut self, plan: &mut Plan, number: usize, batch: &OpenBatch, entries: &[Entry]) {
+    pub fn account_for(&mut self, plan: &mut Plan, number: usize, batch: &OpenBatch, entries: &[Entry]) {
         let (own, mut last_fault) = (&plan.routes[number], None);
         let reserved: foldhash::HashMap<_, _> =
             batch.waiting.values().map(|(trial, intent)| (trial.key(), intent.usd)).collect();

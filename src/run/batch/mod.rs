@@ -139,7 +139,7 @@ impl<'a> Batches<'a> {
             if self.wants_round && self.submit(plan, None).await? {
                 pause = PAUSES.0;
             }
-            let is_open = plan.batches.iter().any(|batch| self.reach(plan, batch).is_some());
+            let is_open = plan.batches.iter().any(|batch| self.remote_for(plan, batch).is_some());
             if !is_open && !self.wants_round {
                 break;
             }
@@ -155,7 +155,7 @@ impl<'a> Batches<'a> {
     }
 
     /// A batch's route, by its place in the plan, if this command asks that route and has not given up.
-    fn reach<'p>(&self, plan: &'p Plan, batch: &OpenBatch) -> Option<(usize, Remote<'p>)>
+    fn remote_for<'p>(&self, plan: &'p Plan, batch: &OpenBatch) -> Option<(usize, Remote<'p>)>
     where
         'a: 'p,
     {

@@ -28,7 +28,7 @@ pub struct Remote<'a> {
 pub enum Search {
     Found(String),
     Absent,
-    /// It may be a batch that has not ended, which alone would tell.
+    /// It may be one of the batches that are still running. Only their results will tell.
     Undecided,
 }
 

@@ -12,7 +12,7 @@ use crate::run::tokens::Tokens;
 use crate::run::{Plan, RoutePlan};
 use crate::schedule::FINISHERS_SHARE;
 
-/// A round has to add at least one trial to every so many that its routes have.
+/// A round must add at least one trial for every ten that its routes have sent.
 const LEAST_GAIN: usize = 10;
 
 impl Batches<'_> {

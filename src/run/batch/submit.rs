@@ -100,7 +100,7 @@ impl Batches<'_> {
             (!finishers.contains(&number), repeat, place, number)
         });
 
-        let reachable = plan.batches.iter().filter(|batch| self.reach(plan, batch).is_some());
+        let reachable = plan.batches.iter().filter(|batch| self.remote_for(plan, batch).is_some());
         let held: Usd =
             reachable.flat_map(|batch| batch.waiting.values()).map(|(_, intent)| intent.usd).sum();
         let mut room = share.or(plan.cap().map(|cap| cap - plan.spent));

@@ -238,11 +238,11 @@ fn a_result_replaces_its_reservation_with_its_cost() {
             fault(Cause::Timeout),
             fault(Cause::Rejected),
         ]);
-        batches.take_in(plan, 0, &batch, &results);
+        batches.account_for(plan, 0, &batch, &results);
         assert_eq!((plan.spent, ends.take(), batches.collected.len()), (usd(6.25), vec![false, true], 3));
         assert_eq!(Vec::from_iter(plan.batches.iter().map(|batch| &*batch.label)), ["y"]);
         assert!(!batches.lanes[&0].is_stopped());
-        batches.take_in(plan, 0, &batch, &entries(vec![fault(Cause::BadKey)]));
+        batches.account_for(plan, 0, &batch, &entries(vec![fault(Cause::BadKey)]));
         assert!(batches.lanes[&0].is_stopped());
         assert_eq!(round(batches, plan, None), (vec![], false, 0));
     });
@@ -347,7 +347,7 @@ fn a_batch_that_cannot_be_read_is_waited_for_only_while_the_fault_may_pass() {
             batches.lanes.retain(|_, _| has_lane);
             let (batch, remote) = (open("x", 1), batches.remote(plan, 0).unwrap());
             batches.note_failure(&batch, &remote, &Fault { cause, message: String::new() });
-            assert_eq!(batches.reach(plan, &batch).is_some(), is_waited_for, "{cause:?} {patience}");
+            assert_eq!(batches.remote_for(plan, &batch).is_some(), is_waited_for, "{cause:?} {patience}");
         });
     }
 }

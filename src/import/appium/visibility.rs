@@ -6,7 +6,7 @@ use crate::capture::recorded::Bounds;
 /// A control must be free at its centre and at four other points, as in capture.
 const POINTS: [(f64, f64); 5] = [(0.5, 0.5), (0.2, 0.2), (0.8, 0.2), (0.2, 0.8), (0.8, 0.8)];
 
-pub struct Sight<'a> {
+pub struct Visibility<'a> {
     nodes: &'a [Node],
     screen: Bounds,
     /// Android gives only the part of a view that its scrolling parent shows.
@@ -17,11 +17,12 @@ pub struct Sight<'a> {
     dialog: Option<usize>,
 }
 
-impl<'a> Sight<'a> {
+impl<'a> Visibility<'a> {
     pub fn new(hierarchy: &'a Hierarchy, screen: Bounds) -> Self {
         let nodes = &hierarchy.nodes;
-        let mut sight = Self { nodes, screen, clips: !hierarchy.is_ios, covers: Vec::new(), dialog: None };
-        let shown: Vec<usize> = (0..nodes.len()).filter(|&index| sight.is_on_screen(index)).collect();
+        let mut visibility =
+            Self { nodes, screen, clips: !hierarchy.is_ios, covers: Vec::new(), dialog: None };
+        let shown: Vec<usize> = (0..nodes.len()).filter(|&index| visibility.is_on_screen(index)).collect();
         let has_content = |node: &Node| node.is_shown && (node.takes_taps || !node.text.is_empty());
         // A layout that fills the screen is mostly transparent. A smaller one is a panel.
         let is_panel = |index: usize| {
@@ -29,7 +30,7 @@ impl<'a> Sight<'a> {
                 && nodes[index..nodes[index].end].iter().any(has_content)
         };
         let is_cover = |&index: &usize| has_content(&nodes[index]) || nodes[index].is_bar || is_panel(index);
-        sight.covers = shown.iter().copied().filter(is_cover).collect();
+        visibility.covers = shown.iter().copied().filter(is_cover).collect();
 
         let floats = |index: usize| {
             let bounds = nodes[index].bounds;
@@ -47,13 +48,14 @@ impl<'a> Sight<'a> {
             nodes[index].parent.is_none() || shown.iter().any(is_under)
         };
         let is_dialog = |&index: &usize| nodes[index].is_dialog || (floats(index) && lies_on_others(index));
-        let outermost = |found: usize, next: usize| if sight.is_within(next, found) { found } else { next };
-        sight.dialog = shown.iter().copied().filter(is_dialog).reduce(outermost);
-        sight
+        let outermost =
+            |found: usize, next: usize| if visibility.is_within(next, found) { found } else { next };
+        visibility.dialog = shown.iter().copied().filter(is_dialog).reduce(outermost);
+        visibility
     }
 
     pub fn is_on_screen(&self, index: usize) -> bool {
-        self.nodes[index].is_shown && self.nodes[index].bounds.meet(self.screen).area() > 0.0
+        self.nodes[index].is_shown && self.nodes[index].bounds.intersection(self.screen).area() > 0.0
     }
 
     pub fn is_clear(&self, index: usize) -> bool {
