@@ -53,7 +53,7 @@ class Function:
 
 
 def route_keys(name: str, version: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    for key in settings.keys() & {"function", "model", "command", "baseline", "base_url"}:
-        raise BenchError(f"`{key}` is not a setting of a function", "leave it out")
+    if reserved := settings.keys() & {"function", "model", "command", "baseline", "base_url"}:
+        raise BenchError(f"`{min(reserved)}` is not a setting of a function", "leave it out")
     given = {key: value for key, value in settings.items() if value is not None}
     return {**given, "function": name, "model": f"{name}@{version}"}

@@ -87,8 +87,8 @@ def run(
     chosen = _some("routes", routes)
     functions = {route._name: route for route in chosen if isinstance(route, Function)}
     names = [route._name if isinstance(route, Function) else route for route in chosen]
-    for twice in (name for name in functions if names.count(name) > 1):
-        raise BenchError(f"two routes are named `{twice}`", "give each function its own name")
+    if twice := [name for name in functions if names.count(name) > 1]:
+        raise BenchError(f"two routes are named `{twice[0]}`", "give each function its own name")
     arguments = {
         "edition": None if edition is None else os.path.expanduser(edition),
         "routes": names,
