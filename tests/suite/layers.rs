@@ -116,7 +116,15 @@ fn no_two_files_of_a_folder_import_each_other() {
 
 #[test]
 fn only_those_who_make_a_tracks_cases_or_answer_it_as_a_baseline_name_it() {
-    let allowed = ["track/", "capture/", "import/", "agent/freeze.", "run/single_task.rs", "baseline/"];
+    let allowed = [
+        "track/",
+        "capture/",
+        "import/",
+        "agent/freeze.",
+        "corpus/tasks_file.rs",
+        "run/single_task.rs",
+        "baseline/",
+    ];
     let prompts = files_under(&checkout("prompts"));
     let tracks: Vec<&str> =
         prompts.iter().filter_map(|file| file.file_name()?.to_str()?.strip_suffix(".schema.json")).collect();
