@@ -54,6 +54,12 @@ impl Briefing {
     /// `prompt` is the route's prompt for the task track.
     pub fn new(route: &Route, prompt: &Prompt, way: Way, instruction: &str) -> Result<Self> {
         let has_computer = route.sent.computer_use.is_some() && route.sent.tools && way != Way::Tree;
+        if has_computer && route.names_another_makers_tool() {
+            return Err(crate::error::hinted(
+                "`computer_use` names Anthropic's tool, and the route has another protocol",
+                "set it to true, or remove it",
+            ));
+        }
         let maker = route.sent.protocol.and_then(Protocol::computer_maker).filter(|_| has_computer);
         let size = route.sent.size_of(SCREEN);
         // A maker's tool has its own convention, whatever the route's is.

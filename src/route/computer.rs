@@ -14,9 +14,18 @@ const SINGLE_TOOL: &str = "computer_20251124";
 const OLDER_SINGLE_TOOL: &str = "computer_20250124";
 
 impl Route {
+    /// Editions of version 0.1 may name Anthropic's tool on any protocol. Only tasks by sight are refused for that.
+    pub fn names_another_makers_tool(&self) -> bool {
+        self.sent.protocol != Some(Protocol::Anthropic)
+            && self.sent.computer_use.as_ref().is_some_and(|tool| tool.starts_with("computer_"))
+    }
+
     /// Puts the tool's type in the place of `true`, so that a run records, and hashes, what was sent.
     pub(super) fn check_computer_use(&mut self) -> Result<()> {
         let Some(given) = self.sent.computer_use.clone() else { return Ok(()) };
+        if self.names_another_makers_tool() {
+            return Ok(());
+        }
         let (model, provider) = (self.bare_model(), self.sent.provider());
         let refuse = |cause: String, remedy: &str| Err(about_key(KEY, cause, remedy));
         let Some(maker) = self.sent.protocol.and_then(Protocol::computer_maker) else {
@@ -105,7 +114,8 @@ mod tests {
             ("anthropic", "anthropic", "claude-sonnet-5", "'computer_20251124'", SINGLE_TOOL),
             ("anthropic", "vertex", "claude-haiku-5-5", "'computer_20251124'", "refuses this version"),
             ("openai-responses", "openai", "gpt-6-luna", "true", "computer"),
-            ("openai-responses", "openai", "gpt-6-luna", "'computer_20251124'", "not this protocol's"),
+            ("openai-responses", "openai", "gpt-6-luna", "'computerUse'", "not this protocol's"),
+            ("openai-chat", "openrouter", "claude-sonnet-5", "'computer_20251124'", SINGLE_TOOL),
             ("openai-responses", "openai", "gpt-5.1", "true", "has no computer tool"),
             ("openai-responses", "xai", "grok-4.7", "true", "has no computer tool"),
             ("openai-chat", "openai", "gpt-6-luna", "true", "`openai-chat` has no computer tool"),
