@@ -58,7 +58,8 @@ pub struct Identity {
 
 impl Identity {
     pub fn new(account: Option<Account>, storage: Option<StorageState>) -> Result<Self> {
-        let secrets = Secrets::new(account.as_ref(), storage.iter().flat_map(StorageState::credentials))?;
+        let secrets =
+            Secrets::new(account.as_ref(), storage.iter().flat_map(StorageState::credentials).collect())?;
         Ok(Self { account, storage, secrets })
     }
 

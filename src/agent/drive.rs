@@ -41,6 +41,7 @@ async fn converse(
     host: &impl Host,
     operator: &impl Operator,
 ) -> Result<Option<End>> {
+    host.note_stopped(&page.take_stopped());
     let (mut turns, first) = Turns::begin(page, briefing, host, operator).await?;
     let mut conversation = Conversation::begin(briefing, first)?;
     let mut busy = Duration::ZERO;
@@ -59,7 +60,8 @@ async fn converse(
     }
     let ending = turns.ending.take().unwrap_or((Ending::OutOfSteps, String::new()));
     let Evidence { changes, received } = site.evidence();
-    let checks = page.make_checks().await?;
+    let checks = page.make_checks(operator).await;
+    host.note_stopped(&page.take_stopped());
     Ok(Some(End {
         at: jiff::Timestamp::now(),
         ending: ending.0,
@@ -68,6 +70,6 @@ async fn converse(
         browser_s: busy.as_millis() as f64 / 1e3,
         changes,
         received,
-        checks,
+        checks: checks?,
     }))
 }

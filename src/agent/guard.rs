@@ -8,6 +8,7 @@ use std::cell::{Cell, RefCell};
 use anyhow::{Context, Result};
 use base64::Engine;
 use chromiumoxide::cdp::browser_protocol::fetch::EventRequestPaused;
+use chromiumoxide::cdp::browser_protocol::network::ResourceType;
 use chromiumoxide::listeners::EventStream;
 use futures_util::StreamExt;
 use serde_json::{Value, json};
@@ -30,6 +31,8 @@ const UNREADABLE_BODY: &str = "(a body that the browser cannot show)";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum WriteCause {
     NoAction,
+    /// The model has acted, and the page may have put a write off.
+    EarlierAction,
     /// The model's action is being carried out.
     Action,
     /// The harness has filled in the login form, whose one request may pass.
@@ -65,8 +68,12 @@ impl<'a> Guard<'a> {
     pub async fn watch(&self, requests: EventStream<EventRequestPaused>, operator: &impl Operator) {
         let answer = async |paused: std::sync::Arc<EventRequestPaused>| {
             let request = serde_json::to_value(&paused.request).unwrap_or_default();
+            let in_background = !matches!(
+                paused.resource_type,
+                ResourceType::Document | ResourceType::Xhr | ResourceType::Fetch
+            );
             // An aborted navigation leaves the page as it is, with no error page in its place.
-            let (method, params) = if self.passes(&request, operator).await {
+            let (method, params) = if self.passes(&request, in_background, operator).await {
                 ("Fetch.continueRequest", json!({ "requestId": paused.request_id }))
             } else {
                 ("Fetch.failRequest", json!({ "requestId": paused.request_id, "errorReason": "Aborted" }))
@@ -77,7 +84,7 @@ impl<'a> Guard<'a> {
         requests.for_each_concurrent(None, &answer).await;
     }
 
-    async fn passes(&self, request: &Value, operator: &impl Operator) -> bool {
+    async fn passes(&self, request: &Value, in_background: bool, operator: &impl Operator) -> bool {
         let Some(url) = request["url"].as_str().and_then(|url| Url::parse(url).ok()) else { return false };
         let (method, body) = (request["method"].as_str().unwrap_or_default(), body(request));
         let (policy, account) = (&self.access.policy, self.access.identity.account.as_ref());
@@ -99,17 +106,21 @@ impl<'a> Guard<'a> {
             Class::Read => return true,
             Class::Forbidden => Decision::Forbidden,
             Class::Confirm if self.write_cause.get() == WriteCause::NoAction => Decision::Unarmed,
+            Class::Confirm if self.write_cause.get() == WriteCause::EarlierAction => {
+                let is_awaited = operator.awaits_write() && operator.confirms(&outgoing).await;
+                if is_awaited { Decision::Confirmed } else { Decision::Unarmed }
+            }
             Class::Confirm => {
                 let _turn = self.asking.lock().await;
                 if operator.confirms(&outgoing).await { Decision::Confirmed } else { Decision::Declined }
             }
         };
-        self.rule(outgoing, decision)
+        self.rule(outgoing, decision, in_background)
     }
 
-    fn rule(&self, request: Outgoing, decision: Decision) -> bool {
+    fn rule(&self, request: Outgoing, decision: Decision, in_background: bool) -> bool {
         let let_through = self.access.observes_only && !decision.allows();
-        let ruling = Ruling { request, decision, let_through };
+        let ruling = Ruling { request, decision, let_through, in_background };
         let passes = !ruling.was_stopped();
         let mut rulings = self.rulings.borrow_mut();
         if passes || (rulings.len() < MOST_RULINGS && !rulings.contains(&ruling)) {
@@ -125,6 +136,11 @@ impl<'a> Guard<'a> {
         is_asking
     }
 
+    /// For a login of the harness's, which is no part of the model's first step.
+    pub fn forget_login(&self) {
+        self.rulings.borrow_mut().retain(|ruling| ruling.decision != Decision::Login);
+    }
+
     /// The rulings since the last call.
     pub fn take_rulings(&self) -> Vec<Ruling> {
         let (sockets, listed) = {
@@ -135,7 +151,7 @@ impl<'a> Guard<'a> {
             let decision =
                 if listed.contains_key(&address) { Decision::Forbidden } else { Decision::OffList };
             let url = self.access.scrub(&format!("{}:{}", address.0, address.1));
-            self.rule(Outgoing { method: Ruling::SOCKET.into(), url, body: String::new() }, decision);
+            self.rule(Outgoing { method: Ruling::SOCKET.into(), url, body: String::new() }, decision, false);
         }
         self.rulings.take()
     }

@@ -26,7 +26,7 @@ pub use secret::Account;
 pub use site::Site;
 
 use crate::browser::View;
-use crate::browsing::trace::{Outgoing, Step};
+use crate::browsing::trace::{Outgoing, Ruling, Step};
 use crate::digest::Digest;
 use crate::geometry::Size;
 use crate::protocol::{Reply, Request, SafetyCheck};
@@ -45,11 +45,19 @@ pub trait Host {
     fn keep(&self, hash: Digest, png: &[u8]);
 
     fn record(&self, step: Step);
+
+    /// Requests that the guard stopped outside the model's steps.
+    fn note_stopped(&self, rulings: &[Ruling]);
 }
 
 /// Whoever decides on a write: a person, or a task's script.
 pub trait Operator {
     async fn confirms(&self, request: &Outgoing) -> bool;
+
+    /// Whether it would still confirm a write that comes between two actions.
+    fn awaits_write(&self) -> bool {
+        false
+    }
 
     /// Whether these actions may be carried out although the provider warns of them. Any write that
     /// they cause must still be confirmed.

@@ -59,7 +59,7 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    pub fn new<'a>(account: Option<&Account>, tokens: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+    pub fn new(account: Option<&Account>, tokens: Vec<String>) -> Result<Self> {
         // A page trims, collapses and wraps white space, so none of it can be relied on.
         let word = |word: &str| Vec::from_iter(word.chars().map(spellings)).join(GAP);
         let words =
@@ -71,7 +71,7 @@ impl Secrets {
                 "give the account a shorter password",
             )
         })?;
-        Ok(Self { password, tokens: tokens.into_iter().map(Into::into).collect() })
+        Ok(Self { password, tokens })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -144,7 +144,7 @@ mod tests {
     use super::*;
 
     fn secrets(password: &str) -> Secrets {
-        Secrets::new(Some(&Account::new("ada", password)), ["token-0123456789"]).unwrap()
+        Secrets::new(Some(&Account::new("ada", password)), vec!["token-0123456789".into()]).unwrap()
     }
 
     #[test]

@@ -139,7 +139,7 @@ impl<'a, H: Host, O: Operator> Turns<'a, H, O> {
         } else if let Some(Action::Words(_)) = action {
             (step.status, performed.answer, self.reminded_in) =
                 (Status::Skipped, Some(REMINDER.into()), Some(number));
-        } else if step.rulings.iter().any(Ruling::was_stopped) {
+        } else if step.rulings.iter().any(Ruling::stops_action) {
             step.status = Status::Refused;
         } else if performed.mistake.is_some() {
             step.status = Status::Error;
@@ -203,7 +203,7 @@ impl<'a, H: Host, O: Operator> Turns<'a, H, O> {
                 url: self.observation.url.clone(),
                 body: check.to_string(),
             };
-            rulings.push(Ruling { request, decision, let_through: false });
+            rulings.push(Ruling { request, decision, let_through: false, in_background: false });
             if !decision.allows() {
                 return false;
             }
@@ -261,7 +261,7 @@ impl<'a, H: Host, O: Operator> Turns<'a, H, O> {
             page.guard.write_cause.set(WriteCause::Action);
             performed = perform(page, self.briefing.frame, action).await?;
             page.settle().await?;
-            page.guard.write_cause.set(WriteCause::NoAction);
+            page.guard.write_cause.set(WriteCause::EarlierAction);
         }
         self.observation = page.look(!self.briefing.shows_screen(action)).await?;
         self.host.keep(self.observation.hash, &self.observation.png);
@@ -277,7 +277,7 @@ impl<'a, H: Host, O: Operator> Turns<'a, H, O> {
         is_last: bool,
     ) -> Feedback {
         let Self { page, observation, .. } = self;
-        let requests = || rulings.iter().filter(|ruling| !ruling.is_safety_check());
+        let requests = || rulings.iter().filter(|ruling| !ruling.is_safety_check() && !ruling.in_background);
         let stopped: Vec<&Ruling> = requests().filter(|ruling| ruling.was_stopped()).collect();
         let result = match (&performed.mistake, stopped.first(), performed.answer) {
             (Some(mistake), ..) => mistake.clone(),

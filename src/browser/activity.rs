@@ -23,6 +23,7 @@ use super::{CLOSED, Tab};
 /// Stands for the request of a navigation that has not yet made one.
 const NAVIGATION: &str = "navigation";
 const MOST_DIALOGS_KEPT: usize = 5;
+const MOST_ERRORS_KEPT: usize = 20;
 /// Parts of Chromium's errors that mean no server answered. The others are the page's or the guard's doing.
 const NO_ANSWER: [&str; 6] = ["_SOCKS_", "_CONNECTION_", "_EMPTY_RESPONSE", "_TIMED_OUT", "_CERT_", "_SSL_"];
 
@@ -44,8 +45,10 @@ struct State {
     rules: WaitRules,
     /// Each request in flight, and until when it is worth waiting for.
     pending: HashMap<String, Instant>,
-    /// The addresses of the documents and the scripts' requests in flight.
-    addresses: HashMap<String, String>,
+    /// The documents and the scripts' requests in flight, each with its address and its start.
+    addresses: HashMap<String, (String, Instant)>,
+    /// Those of them that got HTTP 401 or a server's error, in words.
+    script_errors: Vec<String>,
     /// The first of those that showed its server to be down, in words.
     outage: Option<String>,
     dialogs: Vec<String>,
@@ -105,9 +108,21 @@ impl Activity {
         Ok(activity)
     }
 
-    /// For the requests that begin from now on.
+    /// A script's request that is in flight gains any time that the new rules give it.
     pub fn wait_by(&self, rules: WaitRules) {
-        self.state.send_modify(|state| state.rules = rules);
+        self.state.send_modify(|state| {
+            state.rules = rules;
+            for (request, (_, began)) in &state.addresses {
+                let until = state.pending.entry(request.clone()).or_insert(*began);
+                *until = (*until).max(*began + rules.other);
+            }
+        });
+    }
+
+    pub fn take_script_errors(&self) -> Vec<String> {
+        let mut errors = Vec::new();
+        self.state.send_modify(|state| errors.append(&mut state.script_errors));
+        errors
     }
 
     /// A request since the last call that got no answer, or a gateway's error.
@@ -134,7 +149,10 @@ impl Activity {
 
     /// For a page that was left, whose requests may never report their end.
     pub fn forget_requests(&self) {
-        self.state.send_modify(|state| state.pending.clear());
+        self.state.send_modify(|state| {
+            state.pending.clear();
+            state.addresses.clear();
+        });
     }
 
     /// Why the tab is gone, if it is.
@@ -160,7 +178,7 @@ impl State {
         let rules = self.rules;
         if matches!(event.r#type, Some(ResourceType::Document | ResourceType::Xhr | ResourceType::Fetch)) {
             let address = event.request.url.split('?').next().unwrap_or_default();
-            self.addresses.insert(event.request_id.as_ref().into(), address.into());
+            self.addresses.insert(event.request_id.as_ref().into(), (address.into(), Instant::now()));
         }
         let wait = match event.r#type {
             Some(ResourceType::Document) => {
@@ -184,8 +202,16 @@ impl State {
     }
 
     fn note_response(&mut self, event: &EventResponseReceived) {
-        if let status @ 502..=504 = event.response.status {
-            self.note_outage(event.request_id.as_ref(), &format!("got HTTP {status}"));
+        let (request, status) = (event.request_id.as_ref(), event.response.status);
+        if matches!(status, 502..=504) {
+            self.note_outage(request, &format!("got HTTP {status}"));
+        } else if matches!(status, 401 | 500..)
+            && event.r#type != ResourceType::Document
+            && self.script_errors.len() < MOST_ERRORS_KEPT
+        {
+            self.script_errors.extend(
+                self.addresses.get(request).map(|(address, _)| format!("{address} got HTTP {status}")),
+            );
         }
     }
 
@@ -201,7 +227,7 @@ impl State {
 
     fn note_outage(&mut self, request: &str, why: &str) {
         self.outage =
-            self.outage.take().or(self.addresses.get(request).map(|address| format!("{address} {why}")));
+            self.outage.take().or(self.addresses.get(request).map(|(address, _)| format!("{address} {why}")));
     }
 
     fn note_dialog(&mut self, message: &str) {

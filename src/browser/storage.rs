@@ -117,12 +117,14 @@ impl StorageState {
     }
 
     /// Unlike the cookies, this is needed in every tab, since any may be the first to reach an origin.
-    pub async fn fill_origins(&self, tab: &Tab) -> Result<()> {
-        if !self.origins.is_empty() {
-            let source = format!("({FILL_STORAGE})({})", json!(self.origins));
-            tab.send("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source })).await?;
+    /// Gives what DevTools knows the script by that does it.
+    pub async fn fill_origins(&self, tab: &Tab, except: Option<&str>) -> Result<Option<Value>> {
+        let origins = Vec::from_iter(self.origins.iter().filter(|saved| Some(&*saved.origin) != except));
+        if origins.is_empty() {
+            return Ok(None);
         }
-        Ok(())
+        let source = format!("({FILL_STORAGE})({})", json!(origins));
+        tab.send("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source })).await.map(Some)
     }
 
     /// Names what the file holds and a browser is not given.
@@ -134,15 +136,18 @@ impl StorageState {
     }
 
     /// Values whose names say that they sign in. Others, such as an id, may be what a task is about.
-    pub fn credentials(&self) -> impl Iterator<Item = &str> {
-        let is_telling = |name: &str| regex::regex!("(?i)sess|token|auth|jwt|sid|key|secret").is_match(name);
-        let cookies = self.cookies.iter().filter(move |cookie| cookie.http_only || is_telling(&cookie.name));
-        let items = self.origins.iter().flat_map(|origin| &origin.local_storage);
-        let items = items.filter(move |item| is_telling(&item.name)).map(|item| &*item.value);
-        cookies
-            .map(|cookie| &*cookie.value)
-            .chain(items)
-            .filter(|value| value.len() >= 16 && !value.contains(['@', ' ']))
+    pub fn credentials(&self) -> Vec<String> {
+        let mut found = Vec::new();
+        for Cookie { name, value, http_only, .. } in &self.cookies {
+            gather_credentials(if *http_only { "session" } else { name }, &json!(value), &mut found);
+        }
+        for Origin { local_storage, databases, .. } in &self.origins {
+            local_storage
+                .iter()
+                .for_each(|item| gather_credentials(&item.name, &json!(item.value), &mut found));
+            databases.iter().for_each(|database| gather_credentials("", &json!(database.stores), &mut found));
+        }
+        found
     }
 
     /// Stored values that could be tokens.
@@ -156,10 +161,50 @@ impl StorageState {
     }
 }
 
+/// Libraries store a login as JSON, so text that is JSON is searched in turn.
+fn gather_credentials(name: &str, value: &Value, found: &mut Vec<String>) {
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| gather_credentials("", item, found)),
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, field)| gather_credentials(name, field, found))
+        }
+        Value::String(text) => match serde_json::from_str(text) {
+            Ok(inner @ (Value::Array(_) | Value::Object(_) | Value::String(_))) => {
+                gather_credentials(name, &inner, found)
+            }
+            _ => {
+                let is_telling = regex::regex!("(?i)sess|token|auth|jwt|sid|api.?key|secret").is_match(name);
+                let token = text.trim_start_matches("Bearer ");
+                let is_token = token.len() >= 16 && !token.contains(['@', ' ']) && !token.contains("://");
+                // Every JSON Web Token begins so.
+                found.extend((is_token && (is_telling || token.starts_with("eyJ"))).then(|| token.into()));
+            }
+        },
+        _ => {}
+    }
+}
+
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::StorageState;
     use crate::testing::saved_on_windows;
+
+    #[test]
+    fn tokens_are_found_inside_stored_json_and_other_values_are_left() {
+        let login = json!({ "access_token": "a-0123456789abcdef", "user": { "id": "0123456789abcdef-id" } });
+        let items = [("sb", json!(login.to_string())), ("authToken", json!("Bearer b-0123456789abcdef"))];
+        let stores = json!([{ "records": [{ "valueEncoded": ["o", "x", "eyJ0123456789abcdef"] }] }]);
+        let origin = json!({
+            "origin": "http://a.test",
+            "localStorage": items.map(|(name, value)| json!({ "name": name, "value": value })),
+            "indexedDB": [{ "name": "firebase", "version": 1, "stores": stores }],
+        });
+        let state: StorageState =
+            serde_json::from_value(json!({ "cookies": [], "origins": [origin] })).unwrap();
+        assert_eq!(state.credentials(), ["a-0123456789abcdef", "b-0123456789abcdef", "eyJ0123456789abcdef"]);
+    }
 
     #[test]
     fn a_state_reads_as_windows_saves_it_and_no_error_quotes_it() {

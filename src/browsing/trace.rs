@@ -78,6 +78,9 @@ pub struct Ruling {
     /// It was sent against the decision, since the guard only observed.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub let_through: bool,
+    /// It was for something like a font, an image or a beacon, without which an action still works.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub in_background: bool,
 }
 
 impl Ruling {
@@ -100,6 +103,10 @@ impl Ruling {
 
     pub fn is_safety_check(&self) -> bool {
         self.request.method == Self::SAFETY_CHECK
+    }
+
+    pub fn stops_action(&self) -> bool {
+        self.was_stopped() && !self.in_background
     }
 
     pub fn was_stopped(&self) -> bool {

@@ -97,12 +97,12 @@ pub fn remedy(cause: Cause, route: &Route) -> String {
             "mend `reset` in the tasks file: a POST must get a 2xx status, and a command must exit with 0".into()
         }
         (Cause::SignInFailed, _) => {
-            "set BENCH_SITE_USERNAME and BENCH_SITE_PASSWORD, or give a storage state that has not expired".into()
+            "set BENCH_SITE_USERNAME and BENCH_SITE_PASSWORD, or give a storage state that has not expired; a task that needs no login takes `signed_out = true`".into()
         }
         (Cause::CheckAlreadyHolds, _) => {
             "check for something that only the task brings about, or undo earlier trials with `reset`".into()
         }
-        (Cause::FaultyTask, _) => "correct that selector or script".into(),
+        (Cause::FaultyTask, _) => "correct that in the check, or in a policy file".into(),
         (Cause::Local, _) => "mend that on this machine".into(),
         _ => "check the server's status".into(),
     }

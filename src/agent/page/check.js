@@ -12,7 +12,10 @@
   };
   const words = (node) => {
     if (node instanceof Text) return node.data;
-    return node instanceof Element && isVisible(node) ? (node.innerText ?? node.textContent) : "";
+    if (!(node instanceof Element && isVisible(node))) return "";
+    // The text of a drop-down list has all its options, of which only one shows.
+    const chosen = (text, list) => text.replace(list.innerText, () => list.selectedOptions[0]?.label ?? "");
+    return all(node, "select:not([multiple], [size])").filter(isVisible).reduce(chosen, node.innerText ?? node.textContent);
   };
   const textsOf = (element) => {
     if (element.matches("input, textarea")) return [element.value];

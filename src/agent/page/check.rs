@@ -1,5 +1,6 @@
 //! Makes a task's checks in the browser.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -9,12 +10,33 @@ use url::Url;
 
 use super::opening::HARNESS_WAITS;
 use super::{Page, SETTLE_TIME};
+use crate::agent::Operator;
 use crate::agent::access::SignIn;
+use crate::agent::guard::WriteCause;
 use crate::agent::site::SiteFault;
+use crate::browsing::trace::{Decision, Ruling};
 use crate::browsing::{Check, Finding};
 use crate::protocol::Cause;
 use crate::text::excerpt;
 use crate::track::same_value;
+
+/// For a write that the page puts off, as an autosave does.
+const LATE_WRITE_TIME: Duration = Duration::from_secs(2);
+
+/// What the checks have met so far.
+#[derive(Default)]
+pub(super) struct Checked {
+    /// Each checked page as it was before the model acted.
+    before: HashMap<Url, Earlier>,
+    /// The requests that the guard stopped.
+    stopped: Vec<Ruling>,
+}
+
+#[derive(Clone)]
+struct Earlier {
+    has_password_form: bool,
+    script_errors: Vec<String>,
+}
 
 /// What `check.js` answers.
 #[derive(Deserialize)]
@@ -25,10 +47,20 @@ struct Sight {
 
 impl Page<'_> {
     /// After the model's last step. The page that it left open is checked before any other is opened.
-    pub async fn make_checks(&self) -> Result<Vec<Finding>> {
+    pub async fn make_checks(&self, operator: &impl Operator) -> Result<Vec<Finding>> {
         let Some(judged) = &self.guard.access.judged else { return Ok(Vec::new()) };
         self.activity.wait_by(HARNESS_WAITS);
         self.rest().await;
+        let deadline = Instant::now() + LATE_WRITE_TIME;
+        while self.guard.write_cause.get() == WriteCause::EarlierAction
+            && operator.awaits_write()
+            && Instant::now() < deadline
+        {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            self.rest().await;
+        }
+        self.guard.write_cause.set(WriteCause::NoAction);
+        self.note_stopped();
         self.check_site()?;
         let mut checks = Vec::from_iter(&judged.checks);
         checks.sort_by_key(|check| check.goto.is_some());
@@ -42,10 +74,20 @@ impl Page<'_> {
     /// `is_early` says that the model has not acted yet.
     pub(super) async fn check(&self, check: &Check, is_early: bool) -> Result<Finding> {
         if let Some(path) = &check.goto {
-            self.open_for_check(&self.guard.access.home.join(path)?).await?;
+            self.open_for_check(&self.guard.access.home.join(path)?, is_early).await?;
         }
         let found = self.miss(check, is_early).await?;
         self.check_site()?;
+        // A page that loads its data by POST is empty without it, which is no finding about the model.
+        let is_doubtful = !is_early && (found.is_some() || check.absent);
+        let stopped = check.goto.as_ref().and_then(|_| self.note_stopped());
+        if let Some(Ruling { request, .. }) = stopped.filter(|_| is_doubtful) {
+            let (method, url) = (request.method, excerpt(&request.url, 120));
+            let message = format!(
+                "the page of a check sends {method} {url}, which no rule marks as `read` or `forbidden`"
+            );
+            return Err(SiteFault::new(Cause::FaultyTask, message).into());
+        }
         let scrub = |text: &str| self.guard.access.scrub(text);
         let holds = found.is_none();
         Ok(Finding {
@@ -55,23 +97,48 @@ impl Page<'_> {
         })
     }
 
-    /// A login page would show that anything is absent.
-    async fn open_for_check(&self, url: &Url) -> Result<()> {
-        let mut status = self.load(url).await?;
+    /// A login page, or one that could not load its data, would show that anything is absent.
+    async fn open_for_check(&self, url: &Url, is_early: bool) -> Result<()> {
+        self.note_stopped();
         if self.guard.access.sign_in == SignIn::Never {
-            return Ok(());
+            return self.load(url).await.map(drop);
         }
-        if (matches!(status, 401 | 403) || self.was_redirected_from(url).await?)
-            && self.sign_in_if_asked().await?
+        let before = self.checked.borrow().before.get(url).cloned();
+        self.load_signed_in(url, before.as_ref().is_some_and(|before| !before.has_password_form)).await?;
+        let script_errors = self.activity.take_script_errors();
+        if is_early {
+            let has_password_form = self.password_form().await?.is_some();
+            self.checked
+                .borrow_mut()
+                .before
+                .insert(url.clone(), Earlier { has_password_form, script_errors });
+        } else if let Some(error) = script_errors
+            .iter()
+            .find(|error| before.as_ref().is_none_or(|before| !before.script_errors.contains(error)))
         {
-            status = self.load(url).await?;
+            return Err(SiteFault::new(
+                Cause::SiteDown,
+                format!("the page of a check could not load: {error}"),
+            )
+            .into());
         }
-        match status {
-            401 | 403 => {
-                Err(SiteFault::new(Cause::SignInFailed, format!("{url} gives HTTP {status}")).into())
-            }
-            _ => Ok(()),
-        }
+        Ok(())
+    }
+
+    /// Keeps what the guard has stopped lately, and gives a script's write among that.
+    fn note_stopped(&self) -> Option<Ruling> {
+        let stopped = Vec::from_iter(self.guard.take_rulings().into_iter().filter(Ruling::was_stopped));
+        let write = stopped
+            .iter()
+            .find(|ruling| ruling.decision == Decision::Unarmed && !ruling.in_background)
+            .cloned();
+        self.checked.borrow_mut().stopped.extend(stopped);
+        write
+    }
+
+    /// The requests that were stopped outside the model's steps, since the last call.
+    pub fn take_stopped(&self) -> Vec<Ruling> {
+        std::mem::take(&mut self.checked.borrow_mut().stopped)
     }
 
     /// What is found instead, if the check does not hold.
@@ -98,7 +165,7 @@ impl Page<'_> {
         {
             misses.push(if check.absent { "it is there" } else { "it is not there" }.to_owned());
         }
-        let address = Url::parse(&self.address().await?)?;
+        let address = self.url().await?;
         misses.extend((!check.fits_address(&address)).then(|| format!("the address is {address}")));
         if let Some(script) = &check.script {
             misses.extend(match (self.run_script(script).await?, &check.value) {

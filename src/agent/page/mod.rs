@@ -66,6 +66,9 @@ pub struct Page<'a> {
     pub guard: &'a Guard<'a>,
     activity: Activity,
     remarks: RefCell<Vec<String>>,
+    /// Those of the form that has signed in.
+    login_fields: RefCell<Option<String>>,
+    checked: RefCell<check::Checked>,
 }
 
 impl Page<'_> {
@@ -81,7 +84,15 @@ impl Page<'_> {
             let (guard, requests) = Guard::new(proxied, access).await?;
             let tab = browser.tab(VIEW).await?;
             let activity = Activity::follow(&tab, WAIT_RULES).await?;
-            let page = Page { browser, tab: &tab, guard: &guard, activity, remarks: RefCell::default() };
+            let page = Page {
+                browser,
+                tab: &tab,
+                guard: &guard,
+                activity,
+                remarks: RefCell::default(),
+                login_fields: RefCell::default(),
+                checked: RefCell::default(),
+            };
             // A crash must not cut `work` short, which may be waiting for a reply that is paid for.
             let watch = async {
                 guard.watch(requests, operator).await;
@@ -112,6 +123,10 @@ impl Page<'_> {
 
     async fn address(&self) -> Result<String> {
         self.call("() => location.href", Value::Null).await
+    }
+
+    async fn url(&self) -> Result<Url> {
+        Ok(Url::parse(&self.address().await?)?)
     }
 
     pub async fn navigate(&self, to: &str) -> Result<()> {

@@ -4,9 +4,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Mistake, Page};
-use crate::agent::access::SignIn;
-use crate::agent::guard::WriteCause;
+use super::Page;
+use crate::agent::access::{Judged, SignIn};
 use crate::agent::site::SiteFault;
 use crate::browser::WaitRules;
 use crate::protocol::Cause;
@@ -20,15 +19,28 @@ impl Page<'_> {
         let access = self.guard.access;
         let downloads = json!({ "behavior": "deny", "browserContextId": self.tab.context });
         self.browser.send("Browser.setDownloadBehavior", downloads).await?;
+        let mut restoring = None;
         if let Some(storage) = &access.identity.storage {
             storage.set_cookies(self.tab).await?;
-            storage.fill_origins(self.tab).await?;
+            restoring = storage.fill_origins(self.tab, None).await?.map(|script| (storage, script));
         }
-        let Some(judged) = &access.judged else { return self.open_start().await };
+        match &access.judged {
+            Some(judged) => self.open_for_judging(judged).await?,
+            None => self.open_start().await?,
+        }
+        // Restoring this origin again would bring back what the model removes.
+        if let Some((storage, script)) = restoring {
+            self.tab.send("Page.removeScriptToEvaluateOnNewDocument", script).await?;
+            storage.fill_origins(self.tab, Some(&self.url().await?.origin().ascii_serialization())).await?;
+        }
+        Ok(())
+    }
+
+    async fn open_for_judging(&self, judged: &Judged) -> Result<()> {
+        let access = self.guard.access;
         self.activity.wait_by(HARNESS_WAITS);
-        if access.sign_in == SignIn::First && access.identity.account.is_some() {
-            self.load(&access.home.join(access.policy.login.path.as_deref().unwrap_or_default())?).await?;
-            self.sign_in_if_asked().await?;
+        if access.sign_in == SignIn::First {
+            self.sign_in_first().await?;
         }
         let (elsewhere, here): (Vec<_>, Vec<_>) =
             judged.checks.iter().partition(|check| check.goto.is_some());
@@ -69,22 +81,20 @@ impl Page<'_> {
 
     async fn open_start(&self) -> Result<()> {
         let access = self.guard.access;
-        let mut status = self.load(&access.start).await?;
-        // A form at the address itself may be what the task is about.
-        let is_turned_away = matches!(status, 401 | 403) || self.was_redirected_from(&access.start).await?;
         let has_only_storage = access.identity.storage.is_some() && access.identity.account.is_none();
         let must_be_signed_in = match access.sign_in {
             SignIn::First => true,
             SignIn::ForChecks => has_only_storage,
             SignIn::Never => false,
         };
-        if must_be_signed_in && is_turned_away && self.sign_in_if_asked().await? {
-            self.forget_pages().await?;
-            status = self.load(&access.start).await?;
-        }
+        let status = match must_be_signed_in {
+            true => self.load_signed_in(&access.start, false).await?,
+            false => self.load(&access.start).await?,
+        };
+        self.guard.forget_login();
         match status {
             ..=399 => Ok(()),
-            401 | 403 if self.shows_login_form().await? => Ok(()),
+            401 | 403 if self.password_form().await?.is_some() => Ok(()),
             401 | 403 => {
                 Err(SiteFault::new(Cause::SignInFailed, format!("{} gives HTTP {status}", access.start))
                     .into())
@@ -104,6 +114,7 @@ impl Page<'_> {
             self.tab.goto("about:blank").await?;
             self.activity.forget_requests();
         }
+        self.activity.take_script_errors();
         self.go(url).await?;
         self.settle().await?;
         self.check_site()?;
@@ -122,41 +133,6 @@ impl Page<'_> {
         // Most often that is the site's single sign-on.
         let message = format!("cannot open {url}: {} was {ruling}", ruling.request.url);
         Err(SiteFault::new(Cause::SignInFailed, message).into())
-    }
-
-    pub(super) async fn was_redirected_from(&self, url: &Url) -> Result<bool> {
-        let here = Url::parse(&self.address().await?)?;
-        let page = |url: &Url| {
-            (url.origin(), url.path().trim_end_matches('/').to_owned(), url.fragment().map(str::to_owned))
-        };
-        Ok(page(&here) != page(url))
-    }
-
-    /// Fills in the login form, if the page shows one, and says whether it did.
-    pub(super) async fn sign_in_if_asked(&self) -> Result<bool> {
-        if !self.shows_login_form().await? {
-            return Ok(false);
-        }
-        let here = self.address().await?;
-        let fault =
-            |why: &str| SiteFault::new(Cause::SignInFailed, format!("{here} asks for a login: {why}"));
-        let Some(account) = &self.guard.access.identity.account else {
-            let has_storage = self.guard.access.identity.storage.is_some();
-            return Err(fault(if has_storage {
-                "the storage state does not sign in"
-            } else {
-                "no account is set"
-            })
-            .into());
-        };
-        let signed_in = self.submit_login(account).await;
-        self.guard.write_cause.set(WriteCause::NoAction);
-        self.check_site()?;
-        match signed_in.map_err(anyhow::Error::downcast::<Mistake>) {
-            Ok(()) => Ok(true),
-            Err(Ok(_)) => Err(fault("the site did not accept the account").into()),
-            Err(Err(other)) => Err(other),
-        }
     }
 
     /// Fails if a request has shown that the site is down.

@@ -78,7 +78,11 @@ impl<'a> ListedWrites<'a> {
 
 impl Operator for ListedWrites<'_> {
     async fn accepts_risk(&self, check: &SafetyCheck, _: &[String]) -> bool {
-        !check.warns_of_injection() && self.0.borrow().iter().any(|(_, left)| *left > 0)
+        !check.warns_of_injection() && self.awaits_write()
+    }
+
+    fn awaits_write(&self) -> bool {
+        self.0.borrow().iter().any(|(_, left)| *left > 0)
     }
 
     async fn confirms(&self, request: &Outgoing) -> bool {

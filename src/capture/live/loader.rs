@@ -73,7 +73,7 @@ struct Arrival {
 
 impl<'a> Loader<'a> {
     async fn new(tab: Tab, job: &'a Job, secrets: BTreeSet<String>) -> Result<Self> {
-        job.storage.fill_origins(&tab).await?;
+        job.storage.fill_origins(&tab, None).await?;
         let activity = Activity::follow(&tab, WAIT_RULES).await?;
         Ok(Self { job, tab, activity, secrets, matched: BTreeSet::new(), pages: 0 })
     }

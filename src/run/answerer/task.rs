@@ -11,7 +11,7 @@ use super::{Answerer, Extremes, Materials};
 use crate::agent::site::back_office::{self, BackOffice, ScriptedOperator};
 use crate::agent::site::{ListedWrites, SiteFault};
 use crate::agent::{self, Briefing, BrowserSlot, Host, Operator, Site};
-use crate::browsing::trace::{self, Decision, Step};
+use crate::browsing::trace::{self, Decision, Ruling, Step};
 use crate::browsing::{OwnSite, Setup, Way};
 use crate::corpus::Corpus;
 use crate::digest::Digest;
@@ -139,8 +139,7 @@ async fn on_own_site(
     (setup, site, shared): (&Setup, &OwnSite, &SharedSite),
 ) -> Result<TrialEnd> {
     let (sender, needs_answer) = (trial.sender, case.truth().in_words().is_some());
-    let advise = |step: &Step| advise_on_policy(sender, step);
-    let host = TaskHost { task: Some(case.scene()), ..TaskHost::new(trial, asking, &advise) };
+    let host = TaskHost { task: Some(case.scene()), ..TaskHost::new(trial, asking, &|_| {}) };
     let started = shared.for_trial(setup, site, needs_answer)?;
     let ended = host.drive(browser, &started, briefing, &ListedWrites::new(site)).await?;
     let cause =
@@ -159,8 +158,8 @@ async fn on_own_site(
 }
 
 /// A policy that is too strict for the site would make every model look bad.
-fn advise_on_policy(sender: &Sender<'_>, step: &Step) {
-    for ruling in &step.rulings {
+fn advise_on_policy(sender: &Sender<'_>, rulings: &[Ruling]) {
+    for ruling in rulings {
         let (kind, remedy) = match ruling.decision {
             _ if ruling.needs_sockets() => {
                 ("socket", "set that if the site does not work without its WebSocket")
@@ -170,6 +169,9 @@ fn advise_on_policy(sender: &Sender<'_>, step: &Step) {
             }
             Decision::Declined => {
                 ("write", "if the task calls for that write, add it to the task's `confirm`")
+            }
+            Decision::Unarmed => {
+                ("unasked", "if that request only reads, give it a rule with is = \"read\" in a policy file")
             }
             _ => continue,
         };
@@ -184,7 +186,7 @@ pub struct TaskHost<'a, 'run> {
     /// For the first request, which alone carries the mark of `--retry-failed`.
     asking: Cell<Asking>,
     show: &'a dyn Fn(&Step),
-    /// Its name, for a fault that is the task's own.
+    /// Its name, if it comes from a tasks file.
     task: Option<&'a str>,
     /// How the trial ends if a step gets no reply.
     unanswered: Cell<TrialEnd>,
@@ -255,8 +257,15 @@ impl Host for TaskHost<'_, '_> {
         }
     }
 
+    fn note_stopped(&self, rulings: &[Ruling]) {
+        if self.task.is_some() {
+            advise_on_policy(self.trial.sender, rulings);
+        }
+    }
+
     fn record(&self, step: Step) {
         (self.show)(&step);
+        self.note_stopped(&step.rulings);
         self.trial.record(Record::Step(Box::new(step)));
     }
 }

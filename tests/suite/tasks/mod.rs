@@ -1,6 +1,7 @@
 //! The task track and `bench agent`, through the real protocols, loop, guard and Chromium.
 
 mod agent;
+mod apps;
 mod bounds;
 mod caching;
 mod conversation;

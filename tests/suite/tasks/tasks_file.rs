@@ -27,14 +27,14 @@ fn add_group() -> Vec<Value> {
 }
 
 impl Sandbox {
-    fn with_tasks_file(url: &str, rest: &str, routes: &str) -> Self {
+    pub(super) fn with_tasks_file(url: &str, rest: &str, routes: &str) -> Self {
         let sandbox = Self::new();
         sandbox.write("tasks.toml", format!("url = \"{url}\"\nways = [\"hybrid\"]\n{rest}"));
         sandbox.edition("tasks.toml", routes);
         sandbox
     }
 
-    fn signed_in(&self, arguments: &str) -> Ran {
+    pub(super) fn signed_in(&self, arguments: &str) -> Ran {
         let mut command =
             self.command(&Vec::from_iter(shlex::split(arguments).unwrap().iter().map(String::as_str)));
         command
@@ -45,7 +45,7 @@ impl Sandbox {
             .into()
     }
 
-    fn causes(&self) -> Vec<String> {
+    pub(super) fn causes(&self) -> Vec<String> {
         self.trials()
             .iter()
             .map(|trial| format!("{} {}", trial["outcome"], trial["cause"]).trim().into())
