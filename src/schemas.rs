@@ -37,7 +37,7 @@ fn the_published_schemas_are_those_of_the_code() {
         ("edition", as_read::<edition::EditionFile>()),
         ("routes", as_read::<edition::RoutesFile>()),
         ("policy", as_read::<browsing::Policy>()),
-        ("tasks", as_read::<corpus::TasksFile>()),
+        ("tasks", as_read::<corpus::tasks_file::TasksFile>()),
         ("steps", as_read::<capture::live::Steps>()),
         ("scenes", as_read::<capture::Scenes>()),
         ("review", as_read::<capture::review::Review>()),

@@ -5,7 +5,7 @@ pub mod category;
 mod manifest;
 pub mod picture;
 mod store;
-mod tasks_file;
+pub mod tasks_file;
 pub mod verify;
 
 use std::collections::{BTreeMap, HashSet};
@@ -17,8 +17,6 @@ use foldhash::{HashMap, HashMapExt};
 
 pub use manifest::{FORMAT, Manifest, Page, Pair, Screen, Thresholds, built_in_categories};
 pub use store::Store;
-#[cfg(test)]
-pub use tasks_file::TasksFile;
 
 use crate::browsing::Way;
 use crate::digest::Digest;

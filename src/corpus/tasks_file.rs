@@ -114,6 +114,20 @@ pub fn read(path: &Path) -> Result<Corpus> {
     Ok(Corpus { manifest, cases, excluded: 0, store: Store::Tasks(Arc::new(controls)) })
 }
 
+/// Whether this TOML is a tasks file, and not an edition.
+pub fn is_one(source: &str) -> bool {
+    source.parse::<toml::Table>().is_ok_and(|keys| keys.contains_key("task") && !keys.contains_key("corpus"))
+}
+
+/// A task that is judged by the checks of its setup, and by this answer.
+pub fn case(id: String, setup: Setup, answer: Option<serde_json::Value>) -> Case {
+    Case::new(
+        id,
+        None,
+        Goal { expected: answer.map(Box::new), task: Box::new(Task { setup, ..Task::default() }) },
+    )
+}
+
 fn address(given: &str) -> Result<Url> {
     let url = Url::parse(given).map_err(|_| {
         hinted("`url` is not a web address", "write it in full, as in http://localhost:8000/")
@@ -133,7 +147,6 @@ impl Entry {
         for (key, is_empty, remedy) in [
             ("id", id.is_empty(), "give the task a short name"),
             ("goal", self.goal.trim().is_empty(), "say in plain words what the model is to do"),
-            ("check", self.check.0.is_empty(), r#"say how success shows, as in { text = "Saved" }"#),
             ("ways", ways.is_empty(), "list tree, screen or hybrid"),
         ] {
             if is_empty {
@@ -155,13 +168,12 @@ impl Entry {
             site: Some(site.into()),
             ..Setup::default()
         };
-        let goal = Goal { expected: answer.map(Box::new), task: Box::new(Task { setup, ..Task::default() }) };
-        let case = |way: Way| {
-            let mut case = Case::new(format!("task/{id}/{}", way.as_str()), None, goal.clone());
+        let in_way = |way: Way| {
+            let mut case = case(format!("task/{id}/{}", way.as_str()), setup.clone(), answer.clone());
             (case.scene, case.instruction) = (Some(format!("task/{id}")), Some(self.goal.trim().into()));
             case.tags.extend(self.tags.clone().into_iter().chain([(Way::TAG.into(), way.as_str().into())]));
             case
         };
-        Ok(Way::ALL.into_iter().filter(|way| ways.contains(way)).map(case).collect())
+        Ok(Way::ALL.into_iter().filter(|way| ways.contains(way)).map(in_way).collect())
     }
 }

@@ -27,7 +27,7 @@ pub use routes::lone_route;
 pub use select::Selection;
 use source::Source;
 
-use crate::corpus::{Corpus, EDITION_FILE};
+use crate::corpus::{Corpus, EDITION_FILE, tasks_file};
 use crate::error::{hinted, suggestion};
 use crate::files;
 use crate::money::Usd;
@@ -93,7 +93,7 @@ impl Edition {
     /// A tasks file stands for an edition that has it as its corpus, and no routes.
     pub fn load(name_or_file: &str, named: &Named, keys: &Keys) -> Result<Self> {
         let mut source = locate(name_or_file)?;
-        if source.is_tasks_file() {
+        if tasks_file::is_one(&source.text) {
             let file = Path::new(&source.label).file_name().unwrap_or_default().to_string_lossy();
             source.text = format!("corpus = {}", toml::Value::from(&*file));
         }

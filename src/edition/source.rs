@@ -32,12 +32,6 @@ impl Source {
         })
     }
 
-    pub fn is_tasks_file(&self) -> bool {
-        self.text
-            .parse::<toml::Table>()
-            .is_ok_and(|keys| keys.contains_key("task") && !keys.contains_key("corpus"))
-    }
-
     pub fn place(&self, path: &[&dyn ToString]) -> String {
         if self.text.is_empty() {
             return self.label.clone();

@@ -13,6 +13,7 @@ use crate::agent::{Account, Identity, Operator, SignIn, Site};
 use crate::browser::StorageState;
 use crate::browsing::trace::Step;
 use crate::browsing::{Checks, OwnSite, Policy, Setup, Way};
+use crate::corpus::tasks_file;
 use crate::edition::{Edition, Named, Selection};
 use crate::error::hinted;
 use crate::journal::{JOURNAL_FILE, LockedFolder};
@@ -21,7 +22,7 @@ use crate::report::replay::{self, Heading};
 use crate::route::{Keys, Route};
 use crate::run::{Event, FinishedTask, SingleTask};
 use crate::text;
-use crate::track::task::{Goal, Task};
+use crate::track::{Case, Judge};
 
 pub struct TaskRequest {
     pub task: String,
@@ -47,7 +48,7 @@ pub struct PreparedTask {
     single: SingleTask,
     site: Box<dyn Site>,
     /// Present if the task has a check.
-    goal: Option<Goal>,
+    goal: Option<Case>,
     pub folder: LockedFolder,
     pub warnings: Vec<String>,
 }
@@ -55,11 +56,12 @@ pub struct PreparedTask {
 impl PreparedTask {
     /// Whether its checks hold; `None` if it has none, or has not ended.
     pub fn succeeded(&self, finished: &FinishedTask) -> Option<bool> {
-        Some(self.goal.as_ref()?.miss(finished.trace.end.as_ref()?).is_none())
+        let Judge::Browser(judge) = self.goal.as_ref()?.truth().judge() else { return None };
+        Some(judge.verdict(&finished.trace.steps, finished.trace.end.as_ref()?, None).correct)
     }
 
-    pub fn expected_answer(&self) -> Option<&serde_json::Value> {
-        self.goal.as_ref()?.expected.as_deref()
+    pub fn expected_answer(&self) -> Option<String> {
+        self.goal.as_ref()?.truth().in_words()
     }
 
     /// Carries it out, and writes its replay.
@@ -75,7 +77,7 @@ impl PreparedTask {
         let outcome = |succeeded| ("Outcome", if succeeded { "success" } else { "the check failed" }.into());
         let mut facts = Vec::from_iter(self.succeeded(&finished).map(outcome));
         facts.extend([("Route", route.clone()), ("Way", way.as_str().into()), ("Cost", cost(&finished))]);
-        facts.extend(self.expected_answer().map(|answer| ("Expected answer", answer.to_string())));
+        facts.extend(self.expected_answer().map(|answer| ("Expected answer", answer)));
         let problem = finished.problem.as_ref().map(|problem| format!("{problem:#}"));
         replay::write_alone(self.folder.dir(), &Heading { task, facts, problem }, &finished.trace)?;
         Ok(finished)
@@ -125,7 +127,7 @@ impl TaskRequest {
         url: Url,
         keys: &Keys,
         warnings: &mut Vec<String>,
-    ) -> Result<(UserSite, Option<Goal>)> {
+    ) -> Result<(UserSite, Option<Case>)> {
         let policy = self.policy.as_deref().map(Policy::read).transpose()?.unwrap_or_default();
         let storage = self.storage_state.as_deref().map(StorageState::read).transpose()?;
         let remarks = [policy.warning(), storage.as_ref().and_then(StorageState::warning)];
@@ -137,8 +139,8 @@ impl TaskRequest {
         let own = OwnSite { url, policy, prepare: None, confirm: Vec::new(), checks };
         let site =
             UserSite::new(&own, own.url.as_str(), answer.is_some(), Rc::new(identity), SignIn::ForChecks);
-        let task = Task { setup: Setup { site: Some(own.into()), ..Setup::default() }, ..Task::default() };
-        let goal = Goal { expected: answer.map(Box::new), task: task.into() };
+        let setup = Setup { site: Some(own.into()), ..Setup::default() };
+        let goal = tasks_file::case(self.task.clone(), setup, answer);
         Ok((site.context("--url")?, (!self.checks.is_empty()).then_some(goal)))
     }
 

@@ -88,11 +88,6 @@ impl Task {
 }
 
 impl Goal {
-    /// `None` if the task has succeeded.
-    pub fn miss(&self, end: &End) -> Option<Miss> {
-        miss(&self.task, self.expected.as_deref(), end)
-    }
-
     pub(super) fn read(line: &mut CaseLine) -> Result<Self> {
         let task: Value = line.require("task", "add \"task\": its setup and what it changes")?;
         let task = text::from_value(&task).with_context(|| format!("case `{}`, in `task`", line.id))?;
@@ -170,7 +165,7 @@ impl BrowserJudge for Goal {
     /// Goes by the site's state and the answer. That the model says it is done counts for nothing.
     fn verdict(&self, steps: &[Step], end: &End, model_s: Option<f64>) -> Verdict {
         let task = &self.task;
-        let miss = self.miss(end);
+        let miss = miss(task, self.expected.as_deref(), end);
         let is_wanted = |key: &String, value: &Value| task.changes.get(key) == Some(value);
         let rulings =
             || steps.iter().flat_map(|step| &step.rulings).filter(|ruling| !ruling.is_safety_check());

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::frame::Frame;
 use crate::agent::secret::Secrets;
-use crate::text::excerpt;
+use crate::text::{excerpt, single_spaced};
 
 /// Deeper pages are cut off there, so that none can exhaust the stack.
 const MOST_DEPTH: usize = 200;
@@ -106,7 +106,7 @@ fn simplify(raw: &Value, document: &mut Document<'_>, depth: usize) -> Vec<Node>
         let text = value
             .as_str()
             .map_or_else(|| if value.is_number() { value.to_string() } else { String::new() }, Into::into);
-        excerpt(&secrets.scrub(&text).split_whitespace().collect::<Vec<_>>().join(" "), MOST_LETTERS)
+        excerpt(&single_spaced(&secrets.scrub(&text)), MOST_LETTERS)
     };
     let (role, name) = (raw["role"]["value"].as_str().unwrap_or("none"), words(&raw["name"]["value"]));
     if NOISE.contains(&role) || depth > MOST_DEPTH {

@@ -2,13 +2,12 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
 use super::model::{bare, click, done, fill, key, navigate, select};
-use crate::support::{Ran, Sandbox, Server, checkout};
+use crate::support::{Ran, Sandbox, Server, checkout, closed_origin};
 
 const PASSWORD: &str = "quince-lantern-41";
 
@@ -29,7 +28,7 @@ fn python(sandbox: &Sandbox, arguments: &str) -> Command {
 
 /// Starts the server on a free port, and writes the example's file with that port.
 fn serve(sandbox: &Sandbox, example: &str, arguments: &str) -> Served {
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    let port = closed_origin().rsplit_once(':').unwrap().1.to_owned();
     let tasks = fs::read_to_string(checkout(&format!("examples/{example}/tasks.toml"))).unwrap();
     sandbox.write("tasks.toml", tasks.replace("8000", &port));
     let mut command = python(sandbox, &arguments.replace("PORT", &port));

@@ -241,7 +241,7 @@ fn a_faulty_file_is_refused_before_anything_is_sent() {
         (with_check(r#"{ value = 1 }"#), "no `script`"),
         (with_check(r#"{ goto = "//other.test/", text = "a" }"#), "is not a page of"),
         (with_check(r#"[{ answer = 1 }, { answer = 2 }]"#), "two answers"),
-        (with_check("[]"), "`check` is empty"),
+        (with_check("[]"), "tasks.toml:6: the list of checks is empty"),
         (with_check(r#""Friday""#), "expected a table"),
         (format!("{DUE}{DUE}"), "tasks.toml:8: the id `due` is also at"),
         (
