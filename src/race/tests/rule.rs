@@ -169,6 +169,8 @@ fn the_cheapest_open_route_is_asked_next_and_a_marginal_one_last() {
         rule(&[0.01], 0).judge(&looks.map(|look| steady(&[1.0], 1.0, look)), &[false; 2]).next
     };
     assert_eq!([next([LOOK, LOOK]), next([24, 32])], [vec![(0, 65), (1, 65)], vec![(0, 32)]]);
+    // Its own answers would settle nothing while its only rival has stopped.
+    assert_eq!(rule(&[0.01], 0).judge(&vec![steady(&[1.0], 1.0, 24); 2], &[false, true]).next, []);
 }
 
 #[test]

@@ -154,7 +154,7 @@ impl Batches<'_> {
     }
 
     /// The requests of as many of the first trials as one batch holds.
-    async fn items(
+    pub async fn items(
         &self,
         plan: &Plan,
         number: usize,

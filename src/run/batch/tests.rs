@@ -11,8 +11,9 @@ use crate::edition::Edition;
 use crate::journal::{Attempt, BatchStage, Intent, TrialLog};
 use crate::money::ServiceTier;
 use crate::protocol::batch::Outcome;
-use crate::protocol::{Cause, Fault};
+use crate::protocol::{Cause, Fault, Protocol};
 use crate::run::Options;
+use crate::run::screens::Screens;
 use crate::strategy::Asking;
 use crate::track::TrackName;
 
@@ -360,6 +361,29 @@ fn a_refused_batch_is_sent_again_at_once_only_if_no_other_is_open() {
             plan.batches = others;
             batches.refused(plan, 0, 8, &full);
             assert_eq!((batches.wants_round, batches.lanes[&0].most_open), (plan.batches.is_empty(), 2));
+        }
+    });
+}
+
+#[test]
+fn a_batch_takes_as_many_items_as_fit_and_at_least_one() {
+    with_plan(100.0, &batched("a", 1.0), |batches, plan, _| {
+        let trials = batches.choose(plan, None).unwrap().remove(&0).unwrap();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        // Google takes 19 MB.
+        plan.routes[0].route.sent.protocol = Some(Protocol::Gemini);
+        for (bytes, expected) in [(6_400_000, 2), (19_000_000, 1)] {
+            batches
+                .lanes
+                .get_mut(&0)
+                .unwrap()
+                .route
+                .sent
+                .extra_body
+                .insert("a".into(), "a".repeat(bytes).into());
+            let screens = Screens::new(&plan.run.corpus);
+            let items = runtime.block_on(batches.items(plan, 0, "x", &trials[..3], &screens));
+            assert_eq!(items.unwrap().len(), expected);
         }
     });
 }

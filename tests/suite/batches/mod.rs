@@ -1,5 +1,6 @@
 //! `bench run --batch`.
 
+mod lost;
 mod provider;
 
 use std::process::Stdio;
@@ -76,6 +77,8 @@ fn a_batch_costs_half_and_its_items_follow_the_retry_rule() {
         sandbox.bench(BATCH).exits(3);
         assert_eq!(provider.state().submitted(), [0, 1, 1, 2, 2, 3, 4, 5], "{maker:?}");
         sandbox.bench(&format!("{BATCH} --retry-failed")).exits(0).says("The batch tier served 6 trials");
+        // Two trials, each with its intent and its result.
+        assert_eq!(sandbox.read(JOURNAL).matches("asked_again").count(), 4);
         sandbox.bench("verify results/e").exits(0);
         sandbox.bench("score results/e").exits(0);
         check_all_answered(&sandbox, "0.006");
@@ -209,7 +212,9 @@ fn rounds_end_once_they_add_little_and_a_cheap_route_finishes() {
         + &dear.route("dear").replace("tokens = 200", "tokens = 600");
     sandbox.edition("corpus", &routes);
     let command = format!("{BATCH} --budget 0.12");
-    sandbox.bench(&command).exits(3).says("would add only").says("(batch price)");
+    let first = sandbox.bench(&command).exits(3).says("would add only").says("(batch price)");
+    let rest = 1200 - 160 - 10 * dear.state().submitted().len();
+    first.says(&format!("the remaining ${} at once", rest as f64 / 1e4));
     assert_eq!(cheap.state().submitted().len(), 160);
     let sizes = || Vec::from_iter(dear.state().batches.iter().map(|batch| batch.items.len()));
     let before = sizes();
@@ -259,6 +264,15 @@ fn an_unknown_server_gets_batches_if_it_lists_them() {
     sandbox.edition("corpus", &provider.route("m").replace("provider = 'anthropic'", ""));
     sandbox.bench(BATCH).exits(0).says("counted at half price");
     check_all_answered(&sandbox, "0.002");
+
+    // It is not asked for its list when nothing is left, nor while it has a batch of this run.
+    let exchanges = provider.state().exchanges;
+    sandbox.bench(BATCH).exits(0);
+    assert_eq!(provider.state().exchanges, exchanges);
+    sandbox.numbered_corpus(3);
+    provider.state().polls_to_end = 5;
+    assert!(kill_at(&provider, &sandbox, BATCH, 3, false));
+    assert!(!sandbox.bench(BATCH).exits(0).stderr.contains("counted at half price"));
 }
 
 #[test]
@@ -304,7 +318,8 @@ fn a_strategy_waits_for_a_step_that_is_in_a_batch_and_asks_its_other_steps_as_us
     let (provider, sandbox) = setting(Maker::Anthropic, 4);
     let voted = "[route.voted]\nextends = 'm'\nvote = { samples = 2 }\n";
     sandbox.edition("corpus", &(provider.route("m") + voted));
-    sandbox.bench(BATCH).exits(0);
+    sandbox.bench(BATCH).exits(0).says("steps do not go into batches");
+    assert!(!sandbox.bench(BATCH).exits(0).stderr.contains("steps do not go into batches"));
     let state = provider.state();
     assert_eq!((state.submitted(), state.direct.len()), (vec![0, 1, 2, 3], 4));
     assert_eq!(sandbox.row("voted", "grounding")["cost_usd"], "0.012");
@@ -324,4 +339,13 @@ fn a_suite_sends_every_corpus_its_first_batch_before_it_waits_and_keeps_one_budg
     assert!(provider.state().submitted().len() <= 30);
     sandbox.bench(&format!("{BATCH} --budget 1")).exits(0).says("of which $0.06 is used");
     assert_eq!(provider.state().submitted().len(), 60);
+}
+
+#[test]
+fn a_run_that_goes_well_says_once_that_it_waits_and_warns_of_nothing() {
+    let (provider, sandbox) = setting(Maker::Anthropic, 2);
+    provider.state().polls_to_end = 2;
+    let told = sandbox.bench(&format!("{BATCH} --budget 1")).exits(0).stderr;
+    let notes = ["Waiting for the batches", "Still in batches", "Another round", "tasks cannot wait"];
+    assert_eq!(notes.map(|note| told.matches(note).count()), [1, 0, 0, 0], "{told}");
 }
