@@ -7,7 +7,7 @@ source scripts/setup.sh
 
 # Each mutant is a build, so it is made in a copy that has only the modules that it needs.
 values=(geometry money stats testing)
-modules=("${values[@]}" browsing corpus digest embedded error figure files journal protocol race route schedule score strategy text track)
+modules=("${values[@]}" browsing corpus digest embedded error figure files http_client journal protocol race route schedule score strategy text track)
 targets=(--lib)
 case ${1:-} in
 values)
