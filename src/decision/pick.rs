@@ -302,6 +302,7 @@ fn findings(
         Some(_) => {
             "The same `bench run` with a larger --budget narrows the intervals of routes that have not finished."
         }
+        None if crate::track::of(standings.track()).uses_browser => "More tasks would narrow the intervals.",
         None => "More scenes would narrow the intervals; a captured page is one scene.",
     };
     findings.extend(

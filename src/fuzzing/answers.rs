@@ -116,7 +116,8 @@ fn action(input: &[u8]) -> Option<()> {
     static BRIEFINGS: LazyLock<Vec<Briefing>> = LazyLock::new(|| {
         let brief = |way, tools, protocol| {
             let mut route = Route::default();
-            (route.sent.tools, route.sent.computer_use) = (tools, Some("computer_20250124".into()));
+            let tool = if protocol == Protocol::Anthropic { "computer_20250124" } else { "computer" };
+            (route.sent.tools, route.sent.computer_use) = (tools, Some(tool.into()));
             route.sent.protocol = Some(protocol);
             let prompt = Prompt::new(TrackName::Task, &route, &BTreeMap::new()).unwrap();
             Briefing::new(&route, &prompt, way, "Ship the order.").unwrap()

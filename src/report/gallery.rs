@@ -27,9 +27,14 @@ pub struct Card<'a> {
     region: [f64; 4],
 }
 
-/// The first few pairs, and the number of all.
-pub fn cards<'a>(corpus: &'a Corpus, pictures: &Pictures<'_>) -> (Vec<Card<'a>>, usize) {
-    let defective = corpus.cases.iter().filter(|case| case.truth().category().is_some());
+/// The first few pairs that these tracks ask about, and the number of all.
+pub fn cards<'a>(
+    corpus: &'a Corpus,
+    tracks: &[TrackName],
+    pictures: &Pictures<'_>,
+) -> (Vec<Card<'a>>, usize) {
+    let defective =
+        corpus.cases.iter().filter(|case| case.truth().category().is_some() && tracks.contains(&case.track));
     let cases: BTreeMap<&str, &Case> =
         defective.filter_map(|case| Some((case.screen.as_deref()?, case))).collect();
     let asked: Vec<(&Pair, &Case)> =

@@ -44,13 +44,14 @@ pub fn write(run: &SiteRun<'_>, suspects: usize, pictures: &Pictures<'_>, pages:
     let drawings: Vec<_> =
         charts.iter().flatten().map(|charts| charts.write(run, pages)).collect::<Result<_>>()?;
     let drawings = drawings.concat();
+    let tracks = Vec::from_iter(run.summary.rows.iter().map(|row| row.track));
     pages.write_first(run, &format!("{}index.html", run.base), "overview.html", |detail| Overview {
         boards: leaderboard::of_run(run, detail, &charts),
         drawings: &drawings,
         suspects,
         not_run: run.summary.not_run_by_variable(),
         unconfirmed: run.summary.cost_unconfirmed_usd,
-        gallery: gallery::cards(run.corpus(), pictures),
+        gallery: gallery::cards(run.corpus(), &tracks, pictures),
         setup: setup::view(run),
         corpus: CorpusCredits { description, source, licence, credit, renderer, skipped },
     })

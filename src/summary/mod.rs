@@ -183,7 +183,7 @@ fn notes(scored: &Scored) -> Vec<String> {
     let skipped = scored.run.corpus.manifest.skipped.len();
     if skipped > 0 {
         let parts = count(skipped, "part");
-        notes.push(format!("The corpus leaves out {parts} of its source; corpus.json says why."));
+        notes.push(format!("The corpus leaves out {parts} of its source, such as a row, a page or a defect that could not be used; corpus.json says why."));
     }
     notes.extend(lookalike_tags(&scored.run.corpus.cases));
     for correction in &info.corrections {

@@ -113,12 +113,15 @@ fn tell_apart(lines: &mut [Line]) {
 }
 
 fn note_differences(lines: &mut [Line], axes: &Axes) {
-    for index in 1..lines.len() {
+    for index in 0..lines.len() {
+        let beside =
+            || lines.iter().filter(|other| !axes.by_corpus || other.benchmark == lines[index].benchmark);
+        // The cases that most lines share, and of equals the first.
+        let usual = beside()
+            .min_by_key(|one| std::cmp::Reverse(beside().filter(|other| other.cases == one.cases).count()));
+        let usual = usual.filter(|usual| usual.cases != lines[index].cases).map(|usual| usual.label.clone());
         let (earlier, [line, ..]) = lines.split_at_mut(index) else { continue };
-        let first = earlier.iter().find(|other| !axes.by_corpus || other.benchmark == line.benchmark);
-        if let Some(first) = first.filter(|first| first.cases != line.cases) {
-            line.notes.push(format!("Not on the same cases and screens as {}.", first.label));
-        }
+        line.notes.extend(usual.map(|usual| format!("Not on the same cases and screens as {usual}.")));
         let is_other_model = |other: &&Line| {
             other.name == line.name
                 && other.model.as_ref().zip(line.model.as_ref()).is_some_and(|(a, b)| a != b)

@@ -83,5 +83,5 @@ fn shaky_and_incomplete_rows_are_named() {
     let gappy = || row("1 1 1 1 1 1 1 1 ! .");
     assert!(findings(gappy())[0].ends_with("for a (2 of 10). An incomplete route is not ranked."));
     let admitted = findings(gappy().change(|run| run.info.allow_failed = 0.2));
-    assert!(admitted.len() == 2 && admitted[1].ends_with("ranked as if those were wrong."));
+    assert!(admitted.len() == 2 && admitted[1].ends_with("Those trials count as wrong in the ranking."));
 }

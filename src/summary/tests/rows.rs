@@ -160,7 +160,7 @@ fn what_shapes_a_figure_is_noted() {
         json!([
             "Only cases tagged a=b are included.",
             "The corpus's exclude.txt leaves out 2 cases.",
-            "The corpus leaves out 1 part of its source; corpus.json says why.",
+            "The corpus leaves out 1 part of its source, such as a row, a page or a defect that could not be used; corpus.json says why.",
             "The tag `a` has values that differ only in case or form, and each is a group of its own: `B`, `b`.",
         ])
     );
