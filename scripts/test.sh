@@ -32,6 +32,8 @@ export BENCH_SDK_PYTHON="$cache/sdks/bin/python"
 # No test may find a key to spend.
 for variable in $(compgen -e | grep '_API_KEY$' || true); do unset "$variable"; done
 
+# Many tests wait for a server or a browser, so one more than the cores keeps those busy.
+export RUST_TEST_THREADS=${RUST_TEST_THREADS:-$(($(getconf _NPROCESSORS_ONLN) + 1))}
 cargo test --locked --no-fail-fast -- "$@"
 
 # Of the ignored tests, those that print a simulation's figures for the manual take minutes.

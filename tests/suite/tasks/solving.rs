@@ -65,13 +65,27 @@ fn solver(points: Arc<OnceLock<Points>>) -> Server {
     })
 }
 
+/// All if `BENCH_EVERY_TASK` is set. Otherwise it leaves out most of those whose actions repeat
+/// another case's: twins outside `hybrid`, and `tree`, which acts as `hybrid` does.
+fn chosen_cases() -> Vec<Value> {
+    let mut kinds = BTreeSet::new();
+    let mut is_chosen = |tags: &Value| match tags["way"].as_str().unwrap() {
+        "hybrid" => true,
+        "screen" => tags["planted"] == "none",
+        _ => kinds.insert(tags["kind"].to_string()),
+    };
+    let tasks = cases().into_iter().filter(|case| case["track"] == "task");
+    tasks.filter(|case| is_chosen(&case["tags"]) || std::env::var_os("BENCH_EVERY_TASK").is_some()).collect()
+}
+
 #[test]
 fn a_scripted_solver_succeeds_at_every_task_in_every_way() {
     let points = Arc::new(OnceLock::new());
     let server = solver(Arc::clone(&points));
-    let sandbox = Sandbox::new();
-    sandbox
-        .edition("agent", &format!("tracks = [\"task\"]\n{}{PRICE}", server.route("solver", "openai-chat")));
+    let chosen = chosen_cases();
+    let ids =
+        Vec::from_iter(chosen.iter().map(|case| case["id"].as_str().unwrap().trim_start_matches("task/")));
+    let sandbox = Sandbox::with_tasks(&ids, &(server.route("solver", "openai-chat") + PRICE));
     let assert_all_succeed = || {
         let trials = sandbox.trials();
         let failed: Vec<_> = trials
