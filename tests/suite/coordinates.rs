@@ -251,7 +251,7 @@ fn the_manuals_three_commands_lead_to_a_papers_table() {
     let block = (block.replace("\\\n", "").replace("http://127.0.0.1:8000", &server.origin))
         .replace(",mmbench-gui --download", " .")
         .replace(
-            "results/corpora-* results/published-*",
+            "results/published-* results/corpora-*",
             "results/corpora-screenspot-pro results/corpora-screenspot-v2",
         );
     let sandbox = with_download();
