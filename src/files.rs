@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -54,6 +54,18 @@ pub fn hash_text(path: &Path, limit: u64) -> io::Result<(Digest, u64)> {
 /// Whether two files are the same, but for their line ends.
 pub fn is_same_text(a: &Path, b: &Path) -> bool {
     hash_text(a, u64::MAX).is_ok_and(|a| hash_text(b, u64::MAX).is_ok_and(|b| a == b))
+}
+
+/// The program that a command names, and the absolute path of the folder in which it runs.
+pub fn find_program(name: &str, folder: &Path) -> Result<(PathBuf, PathBuf)> {
+    let folder = std::path::absolute(Path::new(".").join(folder))?;
+    let program = which::which_in(name, std::env::var_os("PATH"), &folder).map_err(|_| {
+        hinted(
+            format!("there is no program `{name}`"),
+            "name one on PATH, or an executable file as ./NAME; give each argument as a string of its own",
+        )
+    })?;
+    Ok((program, folder))
 }
 
 /// Creates a folder and proves that it takes files.

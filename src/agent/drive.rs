@@ -11,7 +11,7 @@ use super::pool::BrowserSlot;
 use super::site::{Evidence, Site, SiteFault};
 use super::turn::Turns;
 use super::{Host, Operator};
-use crate::browsing::trace::{End, Ending};
+use crate::browsing::trace::{Decision, End, Ending};
 
 /// Carries a task out in a fresh browser context. `None` if the host had no reply to give. An
 /// error is the site's or the browser's, never the model's.
@@ -41,7 +41,7 @@ async fn converse(
     host: &impl Host,
     operator: &impl Operator,
 ) -> Result<Option<End>> {
-    host.note_stopped(&page.take_stopped());
+    host.note(&page.take_aside());
     let (mut turns, first) = Turns::begin(page, briefing, host, operator).await?;
     let mut conversation = Conversation::begin(briefing, first)?;
     let mut busy = Duration::ZERO;
@@ -61,7 +61,8 @@ async fn converse(
     let ending = turns.ending.take().unwrap_or((Ending::OutOfSteps, String::new()));
     let Evidence { changes, received } = site.evidence();
     let checks = page.make_checks(operator).await;
-    host.note_stopped(&page.take_stopped());
+    let aside = page.take_aside();
+    host.note(&aside);
     Ok(Some(End {
         at: jiff::Timestamp::now(),
         ending: ending.0,
@@ -71,5 +72,6 @@ async fn converse(
         changes,
         received,
         checks: checks?,
+        late_writes: aside.rulings.into_iter().filter(|it| it.decision == Decision::Confirmed).collect(),
     }))
 }

@@ -46,8 +46,15 @@ pub trait Host {
 
     fn record(&self, step: Step);
 
-    /// Requests that the guard stopped outside the model's steps.
-    fn note_stopped(&self, rulings: &[Ruling]);
+    fn note(&self, aside: &Aside);
+}
+
+/// What happened outside the model's steps.
+#[derive(Default)]
+pub struct Aside {
+    pub rulings: Vec<Ruling>,
+    /// The requests of checked pages that got a server's error before the model acted, in words.
+    pub broken_requests: Vec<String>,
 }
 
 /// Whoever decides on a write: a person, or a task's script.

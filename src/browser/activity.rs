@@ -40,6 +40,21 @@ pub struct WaitRules {
     pub accepts_dialogs: bool,
 }
 
+/// A script's request that got HTTP 401 or a server's error.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{address} got HTTP {status}")]
+pub struct ScriptError {
+    address: String,
+    status: i64,
+}
+
+impl ScriptError {
+    /// Whether the server works, and wants a login.
+    pub fn is_refusal(&self) -> bool {
+        self.status == 401
+    }
+}
+
 #[derive(Default)]
 struct State {
     rules: WaitRules,
@@ -47,9 +62,8 @@ struct State {
     pending: HashMap<String, Instant>,
     /// The documents and the scripts' requests in flight, each with its address and its start.
     addresses: HashMap<String, (String, Instant)>,
-    /// Those of them that got HTTP 401 or a server's error, in words.
-    script_errors: Vec<String>,
-    /// The first of those that showed its server to be down, in words.
+    script_errors: Vec<ScriptError>,
+    /// The first request that showed its server to be down, in words.
     outage: Option<String>,
     dialogs: Vec<String>,
     opened_window: bool,
@@ -119,7 +133,7 @@ impl Activity {
         });
     }
 
-    pub fn take_script_errors(&self) -> Vec<String> {
+    pub fn take_script_errors(&self) -> Vec<ScriptError> {
         let mut errors = Vec::new();
         self.state.send_modify(|state| errors.append(&mut state.script_errors));
         errors
@@ -209,9 +223,8 @@ impl State {
             && event.r#type != ResourceType::Document
             && self.script_errors.len() < MOST_ERRORS_KEPT
         {
-            self.script_errors.extend(
-                self.addresses.get(request).map(|(address, _)| format!("{address} got HTTP {status}")),
-            );
+            let address = self.addresses.get(request).map(|(address, _)| address.clone());
+            self.script_errors.extend(address.map(|address| ScriptError { address, status }));
         }
     }
 

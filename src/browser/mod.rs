@@ -23,12 +23,12 @@ use serde_json::Value;
 use tokio::task::JoinSet;
 use url::Url;
 
-pub use activity::{Activity, WaitRules};
+pub use activity::{Activity, ScriptError, WaitRules};
 pub use input::Button;
 pub use install::{find, version};
 pub use keys::Keystroke;
 pub use storage::StorageState;
-pub use tab::{Tab, World};
+pub use tab::{Tab, World, thrown};
 pub use view::{Theme, View, Viewport};
 
 use process::Process;

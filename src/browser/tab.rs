@@ -92,10 +92,8 @@ impl Tab {
             params["contextId"] = id.into();
         }
         let mut reply = self.send("Runtime.evaluate", params).await?;
-        if let Some(thrown) = reply.get("exceptionDetails") {
-            let said = thrown["exception"]["description"].as_str().or(thrown["text"].as_str());
-            let line = said.and_then(|text| text.lines().next()).unwrap_or("a script failed");
-            bail!("{}", line.trim_start_matches("Error: "));
+        if let Some(error) = thrown(&reply) {
+            bail!("{}", error.trim_start_matches("Error: "));
         }
         serde_json::from_value(reply["result"]["value"].take()).context("a script gave an unexpected value")
     }
@@ -107,4 +105,11 @@ impl Tab {
         let data = reply["data"].as_str().context("the browser gave no screenshot")?;
         Ok(base64::engine::general_purpose::STANDARD.decode(data)?)
     }
+}
+
+/// The first line of what a script threw, from DevTools' reply.
+pub fn thrown(reply: &Value) -> Option<String> {
+    let details = reply.get("exceptionDetails")?;
+    let said = details["exception"]["description"].as_str().or(details["text"].as_str());
+    Some(said.and_then(|said| said.lines().next()).unwrap_or("an error in a script").to_owned())
 }

@@ -220,6 +220,9 @@ pub struct End {
     /// What came of the checks on a user's site.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<Finding>,
+    /// The listed writes that the page put off until after the last step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub late_writes: Vec<Ruling>,
 }
 
 /// One go at a task, from its first step.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::output::note;
-use super::publish::{self, Keyless};
+use super::publish;
 use super::{Exit, Output};
 use crate::error::some_of;
 use crate::operations;
@@ -29,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> Result<Exit> {
     let (published, missing_shards) = operations::publish::merge(&args.shards, &args.out, !args.no_report)?;
-    publish::print(&published, Keyless::Listed, output)?;
+    publish::print(&published, output)?;
     let scored = &published.scored;
     if !missing_shards.is_empty() {
         note(&format!("Missing: shard {}.", some_of(&missing_shards, 20)));

@@ -14,13 +14,6 @@ use crate::summary::{Pick, Row, Standings, Summary, TaskFigures};
 use crate::track::{Metric, Role, Unit};
 use crate::{figure, track};
 
-/// Whether the text lists the routes that lack a key. The JSON always does.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Keyless {
-    Listed,
-    Omitted,
-}
-
 #[derive(Serialize)]
 struct Printed<'a> {
     results: Cow<'a, str>,
@@ -35,7 +28,6 @@ pub fn print_suite(
     runs: &[&Published],
     page: Option<&Path>,
     (budget_usd, spent_usd): (Option<Usd>, Usd),
-    keyless: Keyless,
     output: Output,
 ) -> Result<()> {
     #[derive(Serialize)]
@@ -51,7 +43,7 @@ pub fn print_suite(
         let mut text = String::new();
         for run in runs {
             let label = run.scored.run.info.suite.as_ref().map_or(&run.summary.corpus, |suite| &suite.label);
-            text += &format!("== {label} ==\n\n{}\n\n", describe(run, keyless));
+            text += &format!("== {label} ==\n\n{}\n\n", describe(run));
         }
         text += &format!("== The suite {suite} ==\n");
         text.extend(
@@ -64,8 +56,8 @@ pub fn print_suite(
     })
 }
 
-pub fn print(published: &Published, keyless: Keyless, output: Output) -> Result<()> {
-    output.result(&printed(published), || describe(published, keyless))
+pub fn print(published: &Published, output: Output) -> Result<()> {
+    output.result(&printed(published), || describe(published))
 }
 
 fn printed(Published { scored, summary, page }: &Published) -> Printed<'_> {
@@ -76,7 +68,7 @@ fn printed(Published { scored, summary, page }: &Published) -> Printed<'_> {
     }
 }
 
-fn describe(Published { scored, summary, page }: &Published, keyless: Keyless) -> String {
+fn describe(Published { scored, summary, page }: &Published) -> String {
     let mut paths = format!("Results: {}", scored.run.dir.display());
     paths.extend(page.iter().map(|page| format!("\nReport:  {}", page.display())));
     let mut parts =
@@ -84,7 +76,7 @@ fn describe(Published { scored, summary, page }: &Published, keyless: Keyless) -
     parts.extend(summary.picks.iter().map(answer));
     parts.extend(summary.standings().map(|standings| section(standings, summary)));
     parts.push(remarks(summary));
-    parts.extend((keyless == Keyless::Listed).then(|| not_run(summary)));
+    parts.push(not_run(summary));
     parts.push(paths);
     parts.retain(|part| !part.is_empty());
     parts.join("\n\n")

@@ -9,7 +9,7 @@ use super::experiment::ExperimentArgs;
 use super::interrupt::{EndProcess, Interrupts};
 use super::output::{error, note, warn};
 use super::progress::Progress;
-use super::publish::{self, Keyless};
+use super::publish;
 use super::race::{self, RaceArgs};
 use super::{Exit, Output, block_on, shell};
 use crate::operations::run::{FailedTrials, FinishedRun, FinishedRuns, PreparedRuns};
@@ -42,9 +42,6 @@ pub fn run(args: Args, typed: &[OsString], output: Output) -> Result<Exit> {
     for (_, route) in experiments.iter_mut().flat_map(|experiment| &mut experiment.edition.routes) {
         route.paced.max_outage_seconds = args.max_outage.unwrap_or(route.paced.max_outage_seconds);
     }
-    // Someone who names routes has not asked about the edition's others.
-    let names_routes = experiments.iter().any(|experiment| !experiment.options.selection.routes.is_empty());
-    let keyless = if names_routes { Keyless::Omitted } else { Keyless::Listed };
     let goal = args.race.goal();
     let mut run = PreparedRuns::new(experiments, goal.as_ref(), !args.no_report)?;
     run.warnings().iter().for_each(|warning| warn(warning));
@@ -54,7 +51,7 @@ pub fn run(args: Args, typed: &[OsString], output: Output) -> Result<Exit> {
     };
     let (_ends_on_interrupt, has_begun) = (EndProcess::from_now(), run.has_begun());
     let finished = asked.and_then(|()| run.finish(stop.is_cancelled()));
-    let finished = match finished.and_then(|finished| print(&finished, keyless, output).map(|()| finished)) {
+    let finished = match finished.and_then(|finished| print(&finished, output).map(|()| finished)) {
         // Money may have been spent by now, so this is no longer bad input.
         Err(failure) if has_begun => {
             error(&failure);
@@ -77,17 +74,11 @@ pub fn run(args: Args, typed: &[OsString], output: Output) -> Result<Exit> {
     Ok(if rows.all(|row| row.retained == row.planned) { Exit::Done } else { Exit::Incomplete })
 }
 
-fn print(
-    FinishedRuns { runs, page, cap, spent, .. }: &FinishedRuns,
-    keyless: Keyless,
-    output: Output,
-) -> Result<()> {
+fn print(FinishedRuns { runs, page, cap, spent, .. }: &FinishedRuns, output: Output) -> Result<()> {
     let runs = Vec::from_iter(runs.iter().map(|run| &run.published));
     match runs.iter().find_map(|run| run.scored.run.info.suite.as_ref()) {
-        Some(suite) => {
-            publish::print_suite(&suite.name, &runs, page.as_deref(), (*cap, *spent), keyless, output)
-        }
-        None => runs.iter().try_for_each(|run| publish::print(run, keyless, output)),
+        Some(suite) => publish::print_suite(&suite.name, &runs, page.as_deref(), (*cap, *spent), output),
+        None => runs.iter().try_for_each(|run| publish::print(run, output)),
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::publish::{self, Keyless};
+use super::publish;
 use super::{Exit, Output};
 use crate::corpus::Corpus;
 use crate::geometry::{Convention, Resize};
@@ -102,11 +102,7 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
             "a run can take corrected labels from only one corpus, so give --corpus once"
         );
         let truth = args.corpora.first().map(|name| Corpus::find(name, Path::new(""))).transpose()?;
-        publish::print(
-            &score::rescore(dir, &reading, truth.as_ref(), !args.no_report)?,
-            Keyless::Listed,
-            output,
-        )?;
+        publish::print(&score::rescore(dir, &reading, truth.as_ref(), !args.no_report)?, output)?;
         return Ok(Exit::Done);
     }
     let ColumnArgs { text, point, rect, id, image, instruction, target, sample } = args.columns;
@@ -121,16 +117,9 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
         with_pages: !args.no_report,
     })?;
     let is_complete = match runs {
-        Runs::One(run) => publish::print(&run, Keyless::Listed, output).map(|()| run.is_complete())?,
+        Runs::One(run) => publish::print(&run, output).map(|()| run.is_complete())?,
         Runs::Several(runs, page) => {
-            publish::print_suite(
-                name,
-                &Vec::from_iter(&runs),
-                page.as_deref(),
-                (None, Usd::ZERO),
-                Keyless::Listed,
-                output,
-            )?;
+            publish::print_suite(name, &Vec::from_iter(&runs), page.as_deref(), (None, Usd::ZERO), output)?;
             runs.iter().all(Published::is_complete)
         }
     };

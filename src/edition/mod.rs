@@ -112,8 +112,6 @@ impl Edition {
         let mut routes = routes::resolve(&file, &source, named, keys)?;
         named.set_price(&mut routes)?;
         let mut unlisted = routes::unlisted(&file);
-        // One whose name is commented out in the list was not forgotten.
-        unlisted.retain(|name| !source.text.contains(&format!("# \"{name}\"")));
         unlisted.retain(|name| !named.routes.iter().any(|own| sweep::is_of(own, name)));
         Ok(Self {
             name: file.name.clone().unwrap_or(stem),

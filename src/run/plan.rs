@@ -70,7 +70,7 @@ pub struct Plan {
 impl Plan {
     pub fn new(edition: &Edition, mut corpus: Corpus, keys: &Keys, options: &Options) -> Result<Self> {
         let selection = &options.selection;
-        site::refuse_password(&corpus, keys)?;
+        site::refuse_secrets(&corpus, keys)?;
         let earlier =
             options.dir.join(RUN_FILE).exists().then(|| Run::read_info(&options.dir)).transpose()?;
         let edition = continuation::with_earlier_conventions(edition, earlier.as_ref());
@@ -114,6 +114,11 @@ impl Plan {
                     .push(format!("{dir} holds shard {shard}, so only that part is asked; {remedy}"));
             }
         }
+        // A route that `--route` has always left out does not lack a key, since nobody wants it.
+        let was_wanted = |name: &String| {
+            let mut lacked_key = earlier.iter().flat_map(|earlier| &earlier.not_run);
+            selection.has_route(name) || lacked_key.any(|absent| absent.route == *name)
+        };
         for ((name, route), answerers) in edition.routes.iter().zip(answerers) {
             let (mut own, missing) = (RoutePlan::new(name, route), keys.missing(route));
             let is_asked = selection.has_route(name) && (missing.is_none() || options.assume_keys);
@@ -134,7 +139,7 @@ impl Plan {
                     own.take_credentials(keys)?
                 }
                 None if is_asked => own.take_credentials(keys)?,
-                Some(variable) if !has_rows => plan.run.info.not_run.push(NotRun {
+                Some(variable) if !has_rows && was_wanted(name) => plan.run.info.not_run.push(NotRun {
                     route: name.clone(),
                     vendor: route.vendor.clone(),
                     variable,

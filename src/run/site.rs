@@ -41,9 +41,11 @@ pub(super) fn of_cases(corpus: &Corpus) -> impl Iterator<Item = &OwnSite> {
 }
 
 /// A run stores its cases, and sends their goals to models.
-pub(super) fn refuse_password(corpus: &Corpus, keys: &Keys) -> Result<()> {
+pub(super) fn refuse_secrets(corpus: &Corpus, keys: &Keys) -> Result<()> {
     let Store::Tasks(controls) = &corpus.store else { return Ok(()) };
-    let identity = Identity::new(Account::load(keys)?, None)?;
+    // One that cannot be read is reported later, if trials are left.
+    let storage = controls.storage_state.as_deref().and_then(|file| StorageState::read(file).ok());
+    let identity = Identity::new(Account::load(keys)?, storage)?;
     corpus.cases.iter().try_for_each(|case| {
         let what = format!("{}: `{}`", controls.file.display(), case.scene());
         let case = serde_json::to_value(case)?;

@@ -69,7 +69,7 @@ fn a_file_that_cannot_be_read_matters_only_if_a_key_is_needed_from_it() {
 }
 
 #[test]
-fn a_route_without_its_key_is_listed_only_if_no_route_was_named() {
+fn a_route_without_its_key_is_listed_only_once_it_was_asked_for() {
     let server = Server::start(|request| request.hit());
     let sandbox = Sandbox::new();
     sandbox.numbered_corpus(2);
@@ -78,6 +78,9 @@ fn a_route_without_its_key_is_listed_only_if_no_route_was_named() {
     let run = |flags: &str| sandbox.bench(&format!("run --edition e.toml --no-report {flags}")).exits(0);
     let named = run("--route ready");
     assert!(!named.stdout.contains("Not run"), "{}", named.stdout);
-    assert_eq!(run("--route ready --json").json()["not_run"][0]["route"], "keyless");
+    let gate = || sandbox.bench("gate results/e").exits(0).stdout;
+    assert!(!gate().contains("keyless"));
     run("").says("Not run").says("UNSET_KEY  keyless");
+    assert_eq!(run("--route ready --json").json()["not_run"][0]["route"], "keyless");
+    assert!(gate().contains("keyless"));
 }

@@ -10,10 +10,11 @@ use url::Url;
 
 use super::opening::HARNESS_WAITS;
 use super::{Page, SETTLE_TIME};
-use crate::agent::Operator;
 use crate::agent::access::SignIn;
 use crate::agent::guard::WriteCause;
 use crate::agent::site::SiteFault;
+use crate::agent::{Aside, Operator};
+use crate::browser::{ScriptError, thrown};
 use crate::browsing::trace::{Decision, Ruling};
 use crate::browsing::{Check, Finding};
 use crate::protocol::Cause;
@@ -28,14 +29,13 @@ const LATE_WRITE_TIME: Duration = Duration::from_secs(2);
 pub(super) struct Checked {
     /// Each checked page as it was before the model acted.
     before: HashMap<Url, Earlier>,
-    /// The requests that the guard stopped.
-    stopped: Vec<Ruling>,
+    aside: Aside,
 }
 
 #[derive(Clone)]
 struct Earlier {
     has_password_form: bool,
-    script_errors: Vec<String>,
+    script_errors: Vec<ScriptError>,
 }
 
 /// What `check.js` answers.
@@ -60,7 +60,7 @@ impl Page<'_> {
             self.rest().await;
         }
         self.guard.write_cause.set(WriteCause::NoAction);
-        self.note_stopped();
+        self.note_rulings();
         self.check_site()?;
         let mut checks = Vec::from_iter(&judged.checks);
         checks.sort_by_key(|check| check.goto.is_some());
@@ -80,7 +80,7 @@ impl Page<'_> {
         self.check_site()?;
         // A page that loads its data by POST is empty without it, which is no finding about the model.
         let is_doubtful = !is_early && (found.is_some() || check.absent);
-        let stopped = check.goto.as_ref().and_then(|_| self.note_stopped());
+        let stopped = check.goto.as_ref().and_then(|_| self.note_rulings());
         if let Some(Ruling { request, .. }) = stopped.filter(|_| is_doubtful) {
             let (method, url) = (request.method, excerpt(&request.url, 120));
             let message = format!(
@@ -99,19 +99,26 @@ impl Page<'_> {
 
     /// A login page, or one that could not load its data, would show that anything is absent.
     async fn open_for_check(&self, url: &Url, is_early: bool) -> Result<()> {
-        self.note_stopped();
-        if self.guard.access.sign_in == SignIn::Never {
-            return self.load(url).await.map(drop);
-        }
+        self.note_rulings();
         let before = self.checked.borrow().before.get(url).cloned();
-        self.load_signed_in(url, before.as_ref().is_some_and(|before| !before.has_password_form)).await?;
-        let script_errors = self.activity.take_script_errors();
+        let stays_signed_out = self.guard.access.sign_in == SignIn::Never;
+        if stays_signed_out {
+            self.load(url).await?;
+        } else {
+            self.load_signed_in(url, before.as_ref().is_some_and(|before| !before.has_password_form)).await?;
+        }
+        let mut script_errors = self.activity.take_script_errors();
+        // Where signing in is the model's job, being refused is a finding.
+        script_errors.retain(|error| !(stays_signed_out && error.is_refusal()));
         if is_early {
             let has_password_form = self.password_form().await?.is_some();
-            self.checked
-                .borrow_mut()
-                .before
-                .insert(url.clone(), Earlier { has_password_form, script_errors });
+            let mut checked = self.checked.borrow_mut();
+            let broken = script_errors.iter().filter(|error| !error.is_refusal());
+            checked
+                .aside
+                .broken_requests
+                .extend(broken.map(|error| self.guard.access.scrub(&error.to_string())));
+            checked.before.insert(url.clone(), Earlier { has_password_form, script_errors });
         } else if let Some(error) = script_errors
             .iter()
             .find(|error| before.as_ref().is_none_or(|before| !before.script_errors.contains(error)))
@@ -125,20 +132,17 @@ impl Page<'_> {
         Ok(())
     }
 
-    /// Keeps what the guard has stopped lately, and gives a script's write among that.
-    fn note_stopped(&self) -> Option<Ruling> {
-        let stopped = Vec::from_iter(self.guard.take_rulings().into_iter().filter(Ruling::was_stopped));
-        let write = stopped
-            .iter()
-            .find(|ruling| ruling.decision == Decision::Unarmed && !ruling.in_background)
-            .cloned();
-        self.checked.borrow_mut().stopped.extend(stopped);
+    /// Keeps the guard's latest rulings, and gives a script's write that it stopped.
+    fn note_rulings(&self) -> Option<Ruling> {
+        let rulings = self.guard.take_rulings();
+        let write = rulings.iter().find(|it| it.decision == Decision::Unarmed && !it.in_background).cloned();
+        self.checked.borrow_mut().aside.rulings.extend(rulings);
         write
     }
 
-    /// The requests that were stopped outside the model's steps, since the last call.
-    pub fn take_stopped(&self) -> Vec<Ruling> {
-        std::mem::take(&mut self.checked.borrow_mut().stopped)
+    /// What the checks have met since the last call.
+    pub fn take_aside(&self) -> Aside {
+        std::mem::take(&mut self.checked.borrow_mut().aside)
     }
 
     /// What is found instead, if the check does not hold.
@@ -196,11 +200,6 @@ impl Page<'_> {
 
     /// Runs the user's script as the page. The inner error is what it threw.
     pub(super) async fn run_script(&self, script: &str) -> Result<Result<Value, String>> {
-        let thrown = |reply: &Value| {
-            let details = reply.get("exceptionDetails")?;
-            let said = details["exception"]["description"].as_str().or(details["text"].as_str());
-            Some(said.and_then(|said| said.lines().next()).unwrap_or("an error").to_owned())
-        };
         // A block keeps its names from the page's, and from its own second run.
         let script = format!("{{\n{script}\n}}");
         let source = json!({ "expression": script, "sourceURL": "", "persistScript": false });

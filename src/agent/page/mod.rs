@@ -11,6 +11,7 @@ mod opening;
 mod tree;
 
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -26,6 +27,7 @@ use super::pool::BrowserSlot;
 use super::{Operator, VIEW};
 use crate::browser::{Activity, Browser, Tab, WaitRules};
 use crate::text::excerpt;
+use frame::Frame;
 use tree::Tree;
 
 /// The longest that a step waits for a page to come to rest.
@@ -117,8 +119,7 @@ impl Page<'_> {
     /// Calls one of our functions, where the page's own scripts cannot see it.
     pub async fn call<T: DeserializeOwned>(&self, function: &str, argument: Value) -> Result<T> {
         self.check_alive()?;
-        let script = format!("({})({argument})", function.trim_end().trim_end_matches(';'));
-        self.tab.evaluate(Some(self.tab.world().await?), &script).await
+        self.call_in(&Frame { id: json!(self.tab.cdp.target_id()), owner: None }, function, argument).await
     }
 
     async fn address(&self) -> Result<String> {
@@ -197,8 +198,12 @@ impl Page<'_> {
     }
 
     async fn tree(&self) -> Result<Tree> {
+        self.tree_of(self.frames().await?).await
+    }
+
+    async fn tree_of(&self, frames: Vec<Rc<Frame>>) -> Result<Tree> {
         let mut documents = Vec::new();
-        for frame in self.frames().await? {
+        for frame in frames {
             match self.tab.send("Accessibility.getFullAXTree", json!({ "frameId": frame.id })).await {
                 Ok(mut reply) => documents.push((frame, reply["nodes"].take())),
                 // A frame may go away at any time.

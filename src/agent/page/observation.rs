@@ -49,11 +49,12 @@ impl Page<'_> {
 
     async fn look_once(&self, with_tree: bool) -> Result<Observation> {
         let url: String = self.call(include_str!("prepare.js"), Value::Null).await?;
-        for frame in self.frames().await?.iter().skip(1) {
+        let frames = self.frames().await?;
+        for frame in frames.iter().skip(1) {
             // A frame may go away at any time.
             let _ = self.call_in::<Value>(frame, include_str!("prepare.js"), Value::Null).await;
         }
-        let tree = if with_tree { Some(self.tree().await?.lines(&url)) } else { None };
+        let tree = if with_tree { Some(self.tree_of(frames).await?.lines(&url)) } else { None };
         let png = Bytes::from(self.screenshot().await?);
         Ok(Observation { url: self.guard.access.scrub(&url), hash: Digest::of(&png), png, tree })
     }

@@ -1,7 +1,7 @@
 //! Brings a user's site back into its first state, with a request or a command.
 
 use std::io::{Read, Seek};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use super::SiteFault;
 use crate::agent::secret::Secrets;
 use crate::browsing::{Reset, SiteControls};
 use crate::error::hinted;
+use crate::files;
 use crate::protocol::{self, Cause};
 use crate::text::excerpt;
 
@@ -40,13 +41,8 @@ impl Resetter {
                 ));
             }
             Some([program, arguments @ ..]) => {
-                let folder = std::path::absolute(Path::new(".").join(site.file.with_file_name("")))?;
-                let program = which::which_in(program, std::env::var_os("PATH"), &folder).map_err(|_| {
-                    hinted(
-                        format!("there is no program `{program}` for its reset"),
-                        "name one on PATH, or an executable file as ./NAME; give each argument as a string of its own",
-                    )
-                })?;
+                let (program, folder) =
+                    files::find_program(program, &site.file.with_file_name("")).context("its reset")?;
                 How::Command { program, arguments: arguments.into(), folder }
             }
             _ => {

@@ -45,6 +45,7 @@ struct TracePage<'a> {
     end: Option<&'a End>,
     ending: Option<&'static str>,
     changes: Vec<String>,
+    late_writes: Vec<RulingView>,
 }
 
 #[derive(Serialize)]
@@ -76,6 +77,7 @@ pub(super) fn render(
     let ending = end.map(|end| end.ending.explanation());
     let changes = end.iter().flat_map(|end| &end.changes).map(|(key, value)| format!("{key} = {value}"));
     let up = if site.is_some() { "../" } else { "" };
-    let view = TracePage { up, site, heading, steps, end, ending, changes: changes.collect() };
+    let late_writes = end.iter().flat_map(|end| &end.late_writes).map(ruling).collect();
+    let view = TracePage { up, site, heading, steps, end, ending, changes: changes.collect(), late_writes };
     templates.render("replay/trace.html", Serde(&view).into())
 }

@@ -10,7 +10,7 @@ use super::question::ModelAnswerer;
 use super::{Answerer, Extremes, Materials};
 use crate::agent::site::back_office::{self, BackOffice, ScriptedOperator};
 use crate::agent::site::{ListedWrites, SiteFault};
-use crate::agent::{self, Briefing, BrowserSlot, Host, Operator, Site};
+use crate::agent::{self, Aside, Briefing, BrowserSlot, Host, Operator, Site};
 use crate::browsing::trace::{self, Decision, Ruling, Step};
 use crate::browsing::{OwnSite, Setup, Way};
 use crate::corpus::Corpus;
@@ -234,6 +234,12 @@ impl<'a, 'run> TaskHost<'a, 'run> {
         };
         self.local_error.take().map_or(Ok(ended), Err)
     }
+
+    fn advise(&self, rulings: &[Ruling]) {
+        if self.task.is_some() {
+            advise_on_policy(self.trial.sender, rulings);
+        }
+    }
 }
 
 impl Host for TaskHost<'_, '_> {
@@ -257,15 +263,19 @@ impl Host for TaskHost<'_, '_> {
         }
     }
 
-    fn note_stopped(&self, rulings: &[Ruling]) {
-        if self.task.is_some() {
-            advise_on_policy(self.trial.sender, rulings);
+    fn note(&self, aside: &Aside) {
+        self.advise(&aside.rulings);
+        // Nothing shows whether the check needs that request, so the trial goes on.
+        if let Some(request) = aside.broken_requests.first() {
+            let remedy = "if a check needs that request, every model will fail it; mend the site first";
+            let warning = || format!("on the page of a check, {request} before the task\n  hint: {remedy}");
+            self.trial.sender.warn_once("broken request", warning);
         }
     }
 
     fn record(&self, step: Step) {
         (self.show)(&step);
-        self.note_stopped(&step.rulings);
+        self.advise(&step.rulings);
         self.trial.record(Record::Step(Box::new(step)));
     }
 }

@@ -13,7 +13,7 @@ use tokio::io::AsyncWriteExt;
 use tokio_util::sync::CancellationToken;
 
 use super::http::within_waking_time;
-use crate::error::hinted;
+use crate::files;
 use crate::protocol::{self, Cause};
 use crate::route::{Credentials, LocalModel, LocalReply, Route};
 use crate::text::excerpt;
@@ -37,13 +37,7 @@ pub struct Command {
 
 impl Command {
     pub fn new(words: &[String], route: &Route, credentials: &Credentials) -> Result<Self> {
-        let folder = std::path::absolute(PathBuf::from(".").join(&route.folder))?;
-        let program = which::which_in(&words[0], std::env::var_os("PATH"), &folder).map_err(|_| {
-            hinted(
-                format!("there is no program `{}`", words[0]),
-                "name one on PATH, or an executable file as ./NAME; give each argument as a string of its own",
-            )
-        })?;
+        let (program, folder) = files::find_program(&words[0], &route.folder)?;
         let start_timeout = route.paced.start_timeout_seconds.unwrap_or(START_TIMEOUT_SECONDS);
         Ok(Self {
             program,

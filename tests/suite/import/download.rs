@@ -12,7 +12,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{cases, picture};
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, serve_app};
 
 const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 const ARCHIVE: &str = "MMBench-GUI-OfflineImages.zip";
@@ -57,20 +57,6 @@ async fn answer(State(hub): State<Arc<Hub>>, uri: Uri, headers: HeaderMap) -> Re
     }
 }
 
-fn serve(hub: &Arc<Hub>) -> String {
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    listener.set_nonblocking(true).unwrap();
-    let origin = format!("http://{}", listener.local_addr().unwrap());
-    let router = axum::Router::new().fallback(answer).with_state(Arc::clone(hub));
-    std::thread::spawn(move || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        runtime.block_on(async {
-            axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), router).await
-        })
-    });
-    origin
-}
-
 #[test]
 fn a_benchmark_is_fetched_once_checked_and_taken_up_where_it_stopped() {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
@@ -85,8 +71,9 @@ fn a_benchmark_is_fetched_once_checked_and_taken_up_where_it_stopped() {
     let rows = json!([row(0, "basic", [0.1, 0.1, 0.2, 0.3]), row(1, "advanced", [20.0, 10.0, 40.0, 30.0])]);
     let archive = zip.finish().unwrap().into_inner();
     let hub = Arc::new(Hub { annotations: rows.to_string(), archive, ..Hub::default() });
-    let (sandbox, endpoint) = (Sandbox::new(), serve(&hub));
-    *hub.store.lock().unwrap() = format!("{}/store", serve(&hub));
+    let serve = || serve_app(axum::Router::new().fallback(answer).with_state(Arc::clone(&hub)));
+    let (sandbox, (_hub, endpoint), (_store, store)) = (Sandbox::new(), serve(), serve());
+    *hub.store.lock().unwrap() = format!("{store}/store");
     let import = |arguments: &str, token: &str| -> Ran {
         let line = format!("import {arguments} --download --out out");
         let mut command = sandbox.command(&line.split(' ').collect::<Vec<_>>());

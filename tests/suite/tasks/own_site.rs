@@ -6,6 +6,9 @@ use std::sync::{Arc, Mutex};
 use axum::Router;
 use axum::http::{Method, StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect};
+use tokio::runtime::Runtime;
+
+use crate::support::serve_app;
 
 const HOME: &str = r#"<!doctype html><title>Notes</title><link rel="icon" href="data:,">
 <link rel="preconnect" href="OUTSIDE">
@@ -33,15 +36,14 @@ pub struct OwnSite {
     /// Every request that is not a plain GET.
     pub writes: Arc<Mutex<Vec<String>>>,
     outside: TcpListener,
+    _server: Runtime,
 }
 
 impl OwnSite {
     pub fn start() -> Self {
-        let [listener, outside] = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [origin, away] = [&listener, &outside].map(|listener| {
-            listener.set_nonblocking(true).unwrap();
-            format!("http://{}", listener.local_addr().unwrap())
-        });
+        let outside = TcpListener::bind("127.0.0.1:0").unwrap();
+        outside.set_nonblocking(true).unwrap();
+        let away = format!("http://{}", outside.local_addr().unwrap());
         let writes = Arc::<Mutex<Vec<String>>>::default();
         let noted = Arc::clone(&writes);
         let answer = move |method: Method, uri: Uri, body: String| async move {
@@ -74,17 +76,8 @@ impl OwnSite {
                 _ => StatusCode::NO_CONTENT.into_response(),
             }
         };
-        std::thread::spawn(move || {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-            runtime.block_on(async {
-                axum::serve(
-                    tokio::net::TcpListener::from_std(listener).unwrap(),
-                    Router::new().fallback(answer),
-                )
-                .await
-            })
-        });
-        Self { origin, writes, outside }
+        let (_server, origin) = serve_app(Router::new().fallback(answer));
+        Self { origin, writes, outside, _server }
     }
 
     /// Whether the server off the allow-list got so much as a connection.

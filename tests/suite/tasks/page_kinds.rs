@@ -37,9 +37,10 @@ const ECHOES: &str = r#"<style>div, iframe, input, select, textarea { display: b
 #[test]
 fn no_echo_of_the_password_reaches_a_request_a_picture_or_a_file() {
     let pictures = |password: &'static str, telling: [&str; 2]| {
-        let other = serve(move |_, _, _, _| page(password)).replace("127.0.0.1", "localhost");
+        let (_other, other) = serve(move |_, _, _, _| page(password));
+        let other = other.replace("127.0.0.1", "localhost");
         let policy = format!("origins = [\"{other}\"]");
-        let site = serve(move |_, _, _, _| {
+        let (_site, site) = serve(move |_, _, _, _| {
             let (head, tail) = password.split_at(4);
             page(
                 &ECHOES
@@ -69,7 +70,7 @@ fn no_echo_of_the_password_reaches_a_request_a_picture_or_a_file() {
 
 #[test]
 fn the_tree_has_frames_and_their_controls_work() {
-    let site = serve(|_, uri, _, _| match uri.path() {
+    let (_site, site) = serve(|_, uri, _, _| match uri.path() {
         "/" => page(
             "<h1>Outer</h1><div style='height: 900px'></div><iframe src=/middle title=Editor style='margin: 50px; padding: 20px; width: 500px; height: 300px'></iframe>",
         ),
@@ -90,7 +91,7 @@ fn the_tree_has_frames_and_their_controls_work() {
 fn a_service_worker_starts_and_meets_the_guard() {
     let writes = Arc::<Mutex<usize>>::default();
     let noted = Arc::clone(&writes);
-    let site = serve(move |method, uri, _, _| {
+    let (_site, site) = serve(move |method, uri, _, _| {
         *noted.lock().unwrap() += usize::from(method != Method::GET);
         let worker =
             "oninstall = (event) => event.waitUntil(fetch('/wipe', { method: 'POST' }).catch(() => {}));

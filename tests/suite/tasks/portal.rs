@@ -1,11 +1,13 @@
 //! A small site with a login, a list of groups, a reset, and switches that break it.
 
-use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect, Response};
+use tokio::runtime::Runtime;
+
+use crate::support::serve_app;
 
 pub const PASSWORD: &str = "fig  tree-77 ";
 pub const SESSION: &str = "4f9c2e7a1b8d43d6a0c5";
@@ -27,16 +29,17 @@ pub struct State {
 pub struct Portal {
     pub origin: String,
     pub state: Arc<Mutex<State>>,
+    _server: Runtime,
 }
 
 impl Portal {
     pub fn start() -> Self {
         let state = Arc::<Mutex<State>>::default();
         let shared = Arc::clone(&state);
-        let origin = serve(move |method, uri, headers, body| {
+        let (_server, origin) = serve(move |method, uri, headers, body| {
             answer(&mut shared.lock().unwrap(), method, uri, headers, body)
         });
-        Self { origin, state }
+        Self { origin, state, _server }
     }
 
     pub fn writes(&self) -> Vec<String> {
@@ -78,22 +81,12 @@ fn answer(state: &mut State, method: &Method, uri: &Uri, headers: &HeaderMap, bo
     }
 }
 
-/// Gives the server's origin.
+/// Serves until the runtime is dropped. Also gives the origin.
 pub fn serve(
     answer: impl Fn(&Method, &Uri, &HeaderMap, &str) -> Response + Clone + Send + Sync + 'static,
-) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    listener.set_nonblocking(true).unwrap();
-    let origin = format!("http://{}", listener.local_addr().unwrap());
+) -> (Runtime, String) {
     let handler = move |method: Method, uri: Uri, headers: HeaderMap, body: String| async move {
         answer(&method, &uri, &headers, &body)
     };
-    std::thread::spawn(move || {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        runtime.block_on(async {
-            let listener = tokio::net::TcpListener::from_std(listener).unwrap();
-            axum::serve(listener, Router::new().fallback(handler)).await
-        })
-    });
-    origin
+    serve_app(Router::new().fallback(handler))
 }

@@ -249,12 +249,17 @@ fn a_faulty_file_is_refused_before_anything_is_sent() {
             "tasks.toml:7: task `due`: the rule for `groups`",
         ),
         (DUE.replace("order 7", PASSWORD), "holds the value of BENCH_SITE_PASSWORD"),
+        (
+            format!("storage_state = \"state.json\"\n{}", DUE.replace("order 7", SESSION)),
+            "a token of the login",
+        ),
         (format!("reset = {{}}\n{DUE}"), "tasks.toml:3: `reset` needs"),
         (format!("reset = {{ command = [\"true\"] }}\n{DUE}"), "--allow-command"),
         (format!("storage_state = \"none.json\"\n{DUE}"), "none.json"),
         (format!("format = 2\n{DUE}"), "format version 2"),
     ] {
         let sandbox = Sandbox::with_tasks_file(&portal.origin, &rest, &route);
+        sandbox.storage_state(SESSION);
         sandbox.signed_in("run --edition e.toml").exits(2).says(words);
         assert!(!sandbox.path("results/e/corpus").exists());
     }

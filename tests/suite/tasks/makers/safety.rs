@@ -75,6 +75,25 @@ fn the_script_accepts_a_check_only_while_a_write_is_left_and_never_one_of_inject
 }
 
 #[test]
+fn on_a_users_site_a_check_is_accepted_only_if_the_task_lists_a_write() {
+    let site =
+        Server::scripting_gets(|_| Response::text(200, "<h1>Shop</h1>").header("content-type", "text/html"));
+    for (confirm, expected) in
+        [("", "1 refused, 2 refused"), ("confirm = [{ path = \"/save\" }]", "1 refused, 2 ok")]
+    {
+        let server = playing(|maker| {
+            let click =
+                |code| vec![flagged(translated(maker, &click_at([500.0, 500.0])), code, "Take care.")];
+            vec![click("malicious_instructions"), click("sensitive_domain"), vec![done("1")]]
+        });
+        let task = format!("[[task]]\nid = \"t\"\ngoal = \"Save\"\n{confirm}\ncheck = {{ answer = 1 }}");
+        let sandbox = Sandbox::with_tasks_file(&site.origin, &task, &route(&server, "openai-responses"));
+        sandbox.bench("run --edition e.toml --no-report").exits(0);
+        assert_eq!(statuses(&sandbox.steps("results/e"), "openai-responses")[..2].join(", "), expected);
+    }
+}
+
+#[test]
 fn a_person_is_asked_unless_the_provider_has_blocked_the_action() {
     let site = Server::scripting_gets(|_| {
         let link = "<a href='/next' style='position: fixed; inset: 0'>Next</a>";
