@@ -87,13 +87,7 @@ pub fn columns<'a>(scored: &Scored) -> Vec<Column<Line<'a>>> {
             Cells::Flag(get) => Column::flag(name, move |line: &Line| get(line.verdict()?)),
         });
     }
-    let tags: BTreeSet<&String> = scored.run.corpus.cases.iter().flat_map(|case| case.tags.keys()).collect();
-    for tag in tags {
-        let tag = tag.clone();
-        columns.push(Column::text(format!("tag_{tag}"), move |line: &Line| {
-            Some(line.case.tags.get(&tag)?.as_str().into())
-        }));
-    }
+    columns.extend(Column::tags("tag_", &scored.run.corpus.cases, |line: &Line| line.case));
     // These come last, so that every earlier column keeps its place.
     columns.extend([
         Column::number("true_x_min", |line: &Line| Some(line.true_box()?.min.x)),

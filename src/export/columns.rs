@@ -1,12 +1,13 @@
 //! Tables as typed columns, so that a header and its cells cannot drift apart.
 
 use std::borrow::Cow;
-
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::Result;
 
 use crate::money::Usd;
+use crate::track::Case;
 
 type Get<T, V> = Box<dyn Fn(&T) -> Option<V> + Sync>;
 type GetText<T> = Box<dyn Fn(&T) -> Option<Cow<'_, str>> + Sync>;
@@ -44,6 +45,21 @@ impl<T> Column<T> {
 
     pub fn flag(name: impl Into<String>, get: impl Fn(&T) -> Option<bool> + Sync + 'static) -> Self {
         Self { name: name.into(), cells: Cells::Flag(Box::new(get)) }
+    }
+
+    /// A column for each tag that any of the cases has.
+    pub fn tags<'a>(
+        prefix: &str,
+        cases: impl IntoIterator<Item = &'a Case>,
+        case_of: impl Fn(&T) -> &Case + Copy + Sync + 'static,
+    ) -> Vec<Self> {
+        let tags: BTreeSet<&String> = cases.into_iter().flat_map(|case| case.tags.keys()).collect();
+        let column = |tag: String| {
+            Self::text(format!("{prefix}{tag}"), move |line| {
+                Some(case_of(line).tags.get(&tag)?.as_str().into())
+            })
+        };
+        tags.into_iter().cloned().map(column).collect()
     }
 }
 

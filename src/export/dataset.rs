@@ -100,10 +100,7 @@ fn columns<'a>(lines: &[Line<'a>], truth_keys: Vec<String>) -> Vec<Column<Line<'
             })
         });
     }
-    for tag in lines.iter().flat_map(|line| line.case.tags.keys().cloned()).collect::<BTreeSet<_>>() {
-        let name = format!("tags_{tag}");
-        columns.push(Column::text(name, move |line: &Line| Some(line.case.tags.get(&tag)?.as_str().into())));
-    }
+    columns.extend(Column::tags("tags_", lines.iter().map(|line| line.case), |line: &Line| line.case));
     columns
 }
 

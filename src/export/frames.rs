@@ -1,7 +1,5 @@
 //! Tables in memory, as Parquet, for a data frame library to read.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 
 use super::columns::Column;
@@ -45,9 +43,6 @@ pub fn corpus(corpus: &Corpus) -> Result<Vec<u8>> {
         Column::number("true_y_max", move |line: &Line| Some(bounds(line)?.max.y)),
         Column::text("json", |line: &Line| Some(serde_json::to_string(line.0).ok()?.into())),
     ];
-    for tag in corpus.cases.iter().flat_map(|case| case.tags.keys().cloned()).collect::<BTreeSet<_>>() {
-        let name = format!("tag_{tag}");
-        columns.push(Column::text(name, move |line: &Line| Some(line.0.tags.get(&tag)?.as_str().into())));
-    }
+    columns.extend(Column::tags("tag_", &corpus.cases, |line: &Line| line.0));
     table(&columns, &corpus.cases.iter().map(|case| (case, corpus.size(case))).collect::<Vec<_>>())
 }
