@@ -14,8 +14,7 @@ if git ls-files '*/Cargo.toml' | grep .; then
 fi
 cargo fmt --check
 rustfmt --check --edition 2024 fuzz/parsers.rs
-cargo clippy --locked --all-targets -- -D warnings
-cargo clippy --locked --lib --features python -- -D warnings
+cargo clippy --locked --all-targets --all-features -- -D warnings
 git ls-files -z '*.sh' '*.sbatch' .ci/run | xargs -0 shellcheck --external-sources
 "$cache/lint/bin/ruff" check --quiet
 "$cache/lint/bin/ruff" format --check --quiet

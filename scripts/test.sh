@@ -32,13 +32,14 @@ export BENCH_SDK_PYTHON="$cache/sdks/bin/python"
 # No test may find a key to spend.
 for variable in $(compgen -e | grep '_API_KEY$' || true); do unset "$variable"; done
 
-# Many tests wait for a server or a browser, so one more than the cores keeps those busy.
-export RUST_TEST_THREADS=${RUST_TEST_THREADS:-$(($(getconf _NPROCESSORS_ONLN) + 1))}
-cargo test --locked --no-fail-fast -- "$@"
-
-# Of the ignored tests, those that print a simulation's figures for the manual take minutes.
-wanted=(axe example_sites firefox playwright sdk_types)
-[[ -z ${BENCH_REFERENCE_DATA:-} ]] || wanted=(--skip simulation::)
-cargo test --locked --no-fail-fast --lib --test suite -- --ignored "${wanted[@]}"
+# Many tests wait for a server or a browser, so it takes more of them than cores to keep those busy.
+export RUST_TEST_THREADS=${RUST_TEST_THREADS:-$(($(getconf _NPROCESSORS_ONLN) + 2))}
+if [[ -n ${BENCH_REFERENCE_DATA:-} ]]; then
+    # Those that print a simulation's tables for the manual take minutes, and each has a shorter twin.
+    cargo test --locked --no-fail-fast -- --include-ignored --skip simulation::tables "$@"
+else
+    cargo test --locked --no-fail-fast -- "$@"
+    cargo test --locked --no-fail-fast --test suite -- --ignored axe example_sites firefox playwright sdk_types
+fi
 
 (($#)) || scripts/test-wheel.sh

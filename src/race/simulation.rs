@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::gauge::Gauge;
 use super::rule::{Answer, Entrant, Rule, Standing};
+use crate::figure::bare_percent;
 use crate::schedule::Course;
 
 /// What each model of the published pilot cost on 24 cases.
@@ -107,10 +108,6 @@ fn a_clear_case_is_settled_for_a_tenth_of_the_cost() {
     }
 }
 
-fn percent(share: f64) -> String {
-    format!("{:.1}", 100.0 * share)
-}
-
 #[test]
 #[ignore = "takes minutes without --release"]
 fn tables() {
@@ -126,14 +123,14 @@ fn tables() {
         let found = share(&races(world, &[0.85, 0.3, 0.3, 0.3, 0.3], Some(0.7), RACES), |all| {
             all[0] == Standing::Picked
         });
-        let [low, high] = errors.map(|errors| errors.map(percent).join(" / "));
+        let [low, high] = errors.map(|errors| errors.map(bare_percent).join(" / "));
         println!(
             "| {} × {} | {} | {low} | {high} | {} | {} |",
             world.0,
             world.1,
             world.2,
-            percent(behind),
-            percent(found)
+            bare_percent(behind),
+            bare_percent(found)
         );
         assert!(errors.as_flattened().iter().chain([&behind]).all(|&error| error <= 0.05));
     }
@@ -142,10 +139,10 @@ fn tables() {
 /// Few scenes are most likely to mislead at the highest floor that they may show.
 #[test]
 #[ignore = "takes minutes without --release"]
-fn few_scenes() {
+fn tables_of_few_scenes() {
     for (scenes, floor) in [(10, 0.6), (13, 0.7), (21, 0.8), (44, 0.9)] {
         let wrong = wrong_picks((scenes, 20, 0.5), floor, 1000);
-        println!("| {scenes} | {} | {} |", percent(floor), percent(wrong));
+        println!("| {scenes} | {} | {} |", bare_percent(floor), bare_percent(wrong));
         assert!(wrong <= 0.05);
     }
 }
@@ -219,7 +216,7 @@ fn replay(count: usize) -> f64 {
         let open = share(&races, |all| all.contains(&Standing::Open));
         println!(
             "| {} |",
-            [floor, mean_cost(&races), picked, open, wrong, passed_over].map(percent).join(" | ")
+            [floor, mean_cost(&races), picked, open, wrong, passed_over].map(bare_percent).join(" | ")
         );
         assert!(wrong <= 0.05 && passed_over <= 0.05 && picked >= 0.9);
         mean_cost(&races)
@@ -229,9 +226,15 @@ fn replay(count: usize) -> f64 {
 }
 
 #[test]
+#[ignore = "needs BENCH_REFERENCE_DATA"]
+fn a_race_on_screenspot_pro_costs_a_tenth_at_most() {
+    assert!(replay(20) <= 0.1);
+}
+
+#[test]
 #[ignore = "needs BENCH_REFERENCE_DATA, and takes minutes without --release"]
-fn replay_of_screenspot_pro() {
+fn tables_of_screenspot_pro() {
     let cost = replay(300);
-    println!("Mean cost: {}", percent(cost));
+    println!("Mean cost: {}", bare_percent(cost));
     assert!(cost <= 0.1);
 }

@@ -175,7 +175,7 @@ fn a_size_that_no_convention_gives_is_estimated() {
 
 #[test]
 #[ignore = "slow: prints the figures of the manual"]
-fn the_figures_of_the_manual() {
+fn tables() {
     for cases in [24, 500] {
         for skill in [0.0, 0.05, 0.2, 0.4, 0.6, 0.8, 0.95] {
             let Tally { routes, exact, alike, missed, wrong, .. } = simulate(cases, skill, 24, false);
