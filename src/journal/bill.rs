@@ -6,7 +6,7 @@ use std::ops::Add;
 use jiff::tz::Offset;
 
 use super::{Attempt, Failure};
-use crate::money::{Usage, Usd};
+use crate::money::Usd;
 use crate::protocol::Cause;
 use crate::route::Route;
 
@@ -57,9 +57,7 @@ impl Attempt {
         if route.baseline.is_some() {
             return Some(Usd::ZERO);
         }
-        let price = route.price_in(self.tier, Offset::UTC.to_datetime(self.at).date())?;
-        let is_free = price.worst_cost(1, 1) == Usd::ZERO;
-        Some(price.cost(&self.usage.or(is_free.then(Usage::default))?))
+        route.cost_in(self.tier, Offset::UTC.to_datetime(self.at).date(), self.usage)
     }
 
     pub fn bill(&self, priced: Option<Usd>, reserved: Usd) -> Bill {

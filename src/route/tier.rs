@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 
 use super::Route;
-use crate::money::{Price, ServiceTier, Usd};
+use crate::money::{Price, ServiceTier, Usage, Usd};
 use crate::protocol::{Protocol, Provider};
 
 impl Route {
@@ -12,18 +12,33 @@ impl Route {
         self.price_in(self.sent.service_tier, day)
     }
 
-    /// `price` is the standard tier's, or that of the tier which `extra_body` asks for.
     pub fn price_in(&self, tier: Option<ServiceTier>, day: Date) -> Option<Price> {
+        self.rates(tier, day, self.writes_to_cache())
+    }
+
+    /// Without `usage`, only a free route's cost is known.
+    pub fn cost_in(&self, tier: Option<ServiceTier>, day: Date, usage: Option<Usage>) -> Option<Usd> {
+        // Telling the provider means parsing the address, which is too slow to do for every trial.
+        let writes = usage.is_some_and(|usage| usage.cache_write > 0) && self.writes_to_cache();
+        let price = self.rates(tier, day, writes)?;
+        Some(price.cost(&usage.or_else(|| (price.worst_cost(1, 1) == Usd::ZERO).then(Usage::default))?))
+    }
+
+    /// A task asks Anthropic to write to its cache, whether or not `price` says what that costs.
+    fn writes_to_cache(&self) -> bool {
+        self.sent.provider() == Provider::Anthropic || self.sent.marks_claudes_cache()
+    }
+
+    /// `price` is the standard tier's, or that of the tier which `extra_body` asks for.
+    fn rates(&self, tier: Option<ServiceTier>, day: Date, writes: bool) -> Option<Price> {
         let price = self.billed.price.on(day)?;
         let listed = self.sent.extra_tier().and_then(ServiceTier::named).unwrap_or(ServiceTier::Standard);
         let (part, whole) = match tier.filter(|&tier| tier != listed) {
             Some(tier) => (self.percent(tier)?, self.percent(listed)?),
             None => (1, 1),
         };
-        let scaled = |usd: Usd| usd.scaled(part, whole).filter(|_| part != whole).unwrap_or(usd);
-        // A task asks Anthropic to write to its cache, whether or not `price` says what that costs.
-        let writes = self.sent.provider() == Provider::Anthropic || self.sent.marks_claudes_cache();
-        let usual_write = price.input.scaled(5, 4).filter(|_| writes);
+        let scaled = |usd: Usd| if part == whole { usd } else { usd.scaled(part, whole).unwrap_or(usd) };
+        let usual_write = if writes { price.input.scaled(5, 4) } else { None };
         let is_cache_full_price = part < whole && self.bare_model().starts_with("gemini-3.1-pro");
         Some(Price {
             input: scaled(price.input),
@@ -92,6 +107,15 @@ mod tests {
                 rates.map(|rate| rate.map_or("-".into(), |rate| rate.to_string())).join(" ")
             });
             assert_eq!(shown.as_deref(), expected, "{settings} {tier:?}");
+        }
+    }
+
+    #[test]
+    fn a_write_to_the_cache_costs_more_only_at_anthropic() {
+        let usage = Usage { input: 1_000_000, cache_write: 1_000_000, ..Usage::default() };
+        for (settings, cost) in [("", 200.0), ("base_url = 'https://api.anthropic.com'", 225.0)] {
+            assert_eq!(route(settings).cost_in(None, Date::ZERO, Some(usage)).unwrap().to_f64(), cost);
+            assert_eq!(route(settings).cost_in(None, Date::ZERO, None), None);
         }
     }
 
