@@ -40,10 +40,17 @@ pub fn percent_to(share: f64, decimals: usize) -> String {
 
 /// "60.12–97.65", to two decimals.
 pub fn range_to(estimate: &Estimate, decimals: usize) -> String {
+    let [low, high] = outwards(estimate.low, estimate.high, decimals);
+    format!("{low:.decimals$}–{high:.decimals$}")
+}
+
+/// Two bounds in percent.
+fn outwards(low: f64, high: f64, decimals: usize) -> [f64; 2] {
     let scale = 10_f64.powi(decimals as i32);
-    let low = ((estimate.low + FLOAT_ERROR) * 100.0 * scale).floor() / scale;
-    let high = ((estimate.high - FLOAT_ERROR) * 100.0 * scale).ceil() / scale;
-    format!("{low:.decimals$}–{:.decimals$}", high.abs())
+    let bounds =
+        [((low + FLOAT_ERROR) * 100.0 * scale).floor(), ((high - FLOAT_ERROR) * 100.0 * scale).ceil()];
+    // Adding 0 turns -0 into 0.
+    bounds.map(|bound| bound / scale + 0.0)
 }
 
 /// "50.0%", for a table's cell.
@@ -77,7 +84,7 @@ pub fn short_iou(iou: f64) -> String {
 
 /// "60–98" or "0.60–0.98", for a table's cell.
 pub fn range(unit: Unit, estimate: &Estimate) -> String {
-    let (low, high) = ((100.0 * estimate.low).floor(), (100.0 * estimate.high).ceil());
+    let [low, high] = outwards(estimate.low, estimate.high, 0);
     match unit {
         Unit::Share => format!("{low:.0}–{high:.0}"),
         Unit::Iou => format!("{:.2}–{:.2}", low / 100.0, high / 100.0),
@@ -86,13 +93,13 @@ pub fn range(unit: Unit, estimate: &Estimate) -> String {
 
 /// "60.1%".
 pub fn lower_bound(estimate: &Estimate) -> String {
-    short_percent((1000.0 * estimate.low).floor() / 1000.0)
+    format!("{}%", outwards(estimate.low, estimate.high, 1)[0])
 }
 
 /// "95% interval 60.1% to 97.6%".
 pub fn interval(estimate: &Estimate) -> String {
-    let high = short_percent((1000.0 * estimate.high).ceil() / 1000.0);
-    format!("95% interval {} to {high}", lower_bound(estimate))
+    let [low, high] = outwards(estimate.low, estimate.high, 1);
+    format!("95% interval {low}% to {high}%")
 }
 
 /// "87.5% (95% interval 60.1% to 97.6%)".
@@ -107,8 +114,8 @@ pub fn points(gap: f64) -> String {
 
 /// "-4.2 points (95% interval -15.0 to +6.7)".
 pub fn change(difference: &Difference) -> String {
-    let [value, low, high] = [difference.value, difference.low, difference.high].map(|share| share * 100.0);
-    format!("{value:+.1} points (95% interval {low:+.1} to {high:+.1})")
+    let [low, high] = outwards(difference.low, difference.high, 1);
+    format!("{:+.1} points (95% interval {low:+.1} to {high:+.1})", 100.0 * difference.value)
 }
 
 /// "p = 0.031", "p < 0.001".
@@ -179,6 +186,9 @@ mod tests {
         let row = |value| [crate::stats::Observation { scene: 0, case: 0, class: 0, value }];
         let difference = crate::stats::difference(&row(0.25), &row(0.5), 1).unwrap();
         assert_eq!(change(&difference), "-25.0 points (95% interval -100.0 to +100.0)");
+        let mut narrow = difference;
+        (narrow.value, narrow.low, narrow.high) = (0.02, -0.0004, 0.0402);
+        assert_eq!(change(&narrow), "+2.0 points (95% interval -0.1 to +4.1)");
         assert_eq!(points(-0.042), "4.2 points");
         assert_eq!([0.0009, 0.001, 0.0314].map(p_value), ["p < 0.001", "p = 0.001", "p = 0.031"]);
     }

@@ -27,7 +27,7 @@ pub use activity::{Activity, ScriptError, WaitRules};
 pub use input::Button;
 pub use install::{find, version};
 pub use keys::Keystroke;
-pub use storage::StorageState;
+pub use storage::{StorageState, could_be_token};
 pub use tab::{Tab, World, thrown};
 pub use view::{Theme, View, Viewport};
 

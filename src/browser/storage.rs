@@ -157,8 +157,12 @@ impl StorageState {
         let stores =
             self.origins.iter().flat_map(|origin| &origin.databases).flat_map(|database| &database.stores);
         let values = items.chain(stores.flat_map(|store| text::strings_in(&store["records"])));
-        values.filter(|value| (16..4096).contains(&value.len()) && !value.contains(' '))
+        values.filter(|value| could_be_token(value))
     }
+}
+
+pub fn could_be_token(stored: &str) -> bool {
+    (16..4096).contains(&stored.len()) && !stored.contains(' ')
 }
 
 /// Libraries store a login as JSON, so text that is JSON is searched in turn.

@@ -55,7 +55,7 @@ pub(super) struct Rule {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Login {
-    /// Opened if the current page has no password field.
+    /// The page of the login form.
     pub path: Option<String>,
     pub username_field: Option<String>,
     pub password_field: Option<String>,

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use image::RgbImage;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -95,8 +94,8 @@ fn differences(frozen: &Corpus, rendered: &Corpus) -> Result<Vec<String>> {
     let (old, new) = (&frozen.manifest.screens, &rendered.manifest.screens);
     for path in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
         let change = match (old.get(path), new.get(path)) {
-            (Some(before), Some(after)) => match pixels(frozen, path) {
-                Ok(old) => picture::describe_changes(&old, &pixels(rendered, path)?)
+            (Some(before), Some(after)) => match frozen.pixels(path) {
+                Ok(old) => picture::describe_changes(&old, &rendered.pixels(path)?)
                     .or((before.elements != after.elements).then(|| "its controls differ".into())),
                 Err(error) => Some(format!("{error:#}")),
             },
@@ -122,10 +121,6 @@ fn differences(frozen: &Corpus, rendered: &Corpus) -> Result<Vec<String>> {
     let others = keys.into_iter().filter(|key| key != "screens" && key != "renderer");
     found.extend(others.map(|key| format!("{MANIFEST_FILE}: `{key}` differs")));
     Ok(found)
-}
-
-fn pixels(corpus: &Corpus, path: &str) -> Result<RgbImage> {
-    picture::pixels(&corpus.read_screen(path)?)
 }
 
 /// Every case by its id, excluded or not.

@@ -9,7 +9,6 @@ use super::interrupt::until_interrupted;
 use super::output::{note, warn};
 use crate::capture;
 use crate::edition::{Edition, Named, Selection};
-use crate::error::some_of;
 use crate::money::{Price, Usd};
 use crate::operations::{Choices, Experiment};
 use crate::route::Keys;
@@ -39,12 +38,7 @@ impl RouteArgs {
     pub fn edition(&self) -> Result<Edition> {
         let named = Named { routes: self.routes.clone(), price: self.price.clone(), ..Named::default() };
         let edition = Edition::load(self.edition.as_deref().unwrap_or("pilot"), &named, &self.keys())?;
-        if !edition.unlisted.is_empty() {
-            let names = some_of(&edition.unlisted, 5);
-            warn(&format!(
-                "these routes are defined, but will not run until you add them to the edition's `routes` list: {names}"
-            ));
-        }
+        edition.unlisted_warning().inspect(|warning| warn(warning));
         Ok(edition)
     }
 

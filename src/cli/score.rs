@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::publish;
 use super::{Exit, Output};
 use crate::corpus::Corpus;
-use crate::geometry::{Convention, Resize};
+use crate::geometry::Convention;
 use crate::money::Usd;
 use crate::operations::predictions::{self, Runs};
 use crate::operations::publish::Published;
@@ -51,7 +51,7 @@ pub struct Args {
     pattern: Option<String>,
     /// How the model resized its images, as in factor=32,max_pixels=1003520
     #[arg(long, value_name = "KEY=N,…", value_parser = resize)]
-    resize: Option<Resize>,
+    resize: Option<toml::Table>,
     /// Apply --coordinates, --reader, --pattern and --resize to this route; may be repeated
     #[arg(long = "route", value_name = "R", conflicts_with = "predictions")]
     routes: Vec<String>,
@@ -93,9 +93,9 @@ struct ColumnArgs {
 }
 
 pub fn run(args: Args, output: Output) -> Result<Exit> {
-    let Args { coordinates, reader, resize, .. } = args;
-    let reading =
-        Rereading { routes: &args.routes, coordinates, reader, pattern: args.pattern.as_deref(), resize };
+    let Args { coordinates, reader, .. } = args;
+    let (pattern, resize) = (args.pattern.as_deref(), args.resize.as_ref());
+    let reading = Rereading { routes: &args.routes, coordinates, reader, pattern, resize };
     if let Some(dir) = &args.run {
         ensure!(
             args.corpora.len() <= 1,
@@ -127,11 +127,6 @@ pub fn run(args: Args, output: Output) -> Result<Exit> {
 }
 
 /// Reads `--resize`, which has the keys of a route's `resize`.
-fn resize(written: &str) -> Result<Resize, String> {
-    let resize: Resize =
-        toml::from_str(&written.replace(',', "\n")).map_err(|error| error.message().to_owned())?;
-    match resize.out_of_range() {
-        Some((key, range)) => Err(format!("no image fits these limits: `{key}` must be {range}")),
-        None => Ok(resize),
-    }
+fn resize(written: &str) -> Result<toml::Table, String> {
+    toml::from_str(&written.replace(',', "\n")).map_err(|error| error.message().to_owned())
 }

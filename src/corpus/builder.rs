@@ -16,6 +16,8 @@ use crate::files;
 use crate::track::Case;
 
 pub const SCREENS_DIR: &str = "screens";
+/// The start of the path of each screenshot that a review has added.
+pub const ADDED_SCREENS: &str = "screens/own-";
 const HIDDEN_PREFIX: &str = ".bench-partial-";
 /// Locked for as long as its hidden folder is in use.
 const LOCK_FILE: &str = "lock";

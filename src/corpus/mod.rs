@@ -140,6 +140,10 @@ impl Corpus {
         self.manifest.screens.get(case.screen.as_ref()?)
     }
 
+    pub fn pixels(&self, path: &str) -> Result<image::RgbImage> {
+        picture::pixels(&self.read_screen(path)?)
+    }
+
     pub fn size(&self, case: &Case) -> Option<Size> {
         self.screen(case).map(Screen::size)
     }

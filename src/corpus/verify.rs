@@ -58,8 +58,7 @@ fn check_pair(corpus: &Corpus, pair: &Pair) -> Result<()> {
         };
         ensure!(agrees, "case `{}` disagrees with it about the defect", case.id);
     }
-    let load = |path: &str| picture::pixels(&corpus.read_screen(path)?);
-    check_difference(&load(&pair.clean)?, &load(&pair.defective)?, pair.region, &thresholds)
+    check_difference(&corpus.pixels(&pair.clean)?, &corpus.pixels(&pair.defective)?, pair.region, &thresholds)
 }
 
 /// Checks that a change shows in and around its region, and nowhere else.

@@ -13,7 +13,7 @@ use super::source::Source;
 use super::sweep::{self, Setting};
 use crate::baseline::Baseline;
 use crate::error::{hinted, suggestion, unknown};
-use crate::protocol::Sent;
+use crate::protocol::{Provider, Sent};
 use crate::route::{Billed, Paced, Read, Recipe, Route, Swept, address, catalogue};
 use crate::text::{self, spelling};
 
@@ -225,22 +225,21 @@ pub fn unknown_route(name: &str, defined: &Defined<'_>) -> anyhow::Error {
 /// Lays a route's own keys over those that it inherits. Unless a user has given a price, the route
 /// has the listed price of the model that it now names.
 fn lay_over(table: &mut Table, own: Table) {
-    let listed = |table: &Table| {
-        let sent: Sent = table.clone().try_into().ok()?;
-        // A dearer tier has another price.
-        let is_standard = !["service_tier", "speed"].iter().any(|key| sent.extra_body.contains_key(*key));
-        Value::try_from(catalogue::price(sent.provider(), &sent.model).filter(|_| is_standard)?).ok()
-    };
+    let route_of =
+        |table: &Table| Route { sent: table.clone().try_into().unwrap_or_default(), ..Route::default() };
+    let listed = |route: &Route| Value::try_from(route.listed_price()?).ok();
+    let inherited = route_of(table);
     let is_users = own.contains_key("price")
-        || table.get("price").is_some_and(|price| Some(price) != listed(table).as_ref());
-    // On Azure, another `model` is the same model's deployment.
-    let is_other_model = own.get("model").is_some_and(|model| table.get("model") != Some(model))
-        && table.get("provider").is_some_and(|provider| provider.as_str() != Some("azure"));
+        || table.get("price").is_some_and(|price| Some(price) != listed(&inherited).as_ref());
     table.extend(own);
     if !is_users {
-        match listed(table) {
+        let route = route_of(table);
+        // On Azure, another `model` is the same model's deployment.
+        let is_other_model =
+            route.sent.model != inherited.sent.model && inherited.sent.provider() != Provider::Azure;
+        match listed(&route) {
             Some(price) => table.insert("price".into(), price),
-            None if is_other_model => table.remove("price"),
+            None if is_other_model || route.asks_for_unpriced_service() => table.remove("price"),
             None => None,
         };
     }

@@ -81,7 +81,7 @@ pub struct Edition {
     /// Checked, with their prompts read in, in the edition's order.
     pub routes: Vec<(String, Route)>,
     /// Routes that the file defines, and does not list, extend or name in a cascade.
-    pub unlisted: Vec<String>,
+    unlisted: Vec<String>,
     pub repeats: u32,
     pub budget: Option<Usd>,
     pub allow_failed: f64,
@@ -89,6 +89,13 @@ pub struct Edition {
 }
 
 impl Edition {
+    pub fn unlisted_warning(&self) -> Option<String> {
+        let names = crate::error::some_of(&self.unlisted, 5);
+        (!self.unlisted.is_empty()).then(|| {
+            format!("these routes are defined, but will not run until you add them to the edition's `routes` list: {names}")
+        })
+    }
+
     /// Opens a file, or an edition by name: from `manifests/editions` here, or else built in.
     /// A tasks file stands for an edition that has it as its corpus, and no routes.
     pub fn load(name_or_file: &str, named: &Named, keys: &Keys) -> Result<Self> {

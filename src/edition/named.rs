@@ -2,10 +2,11 @@
 
 use anyhow::{Context, Result};
 
-use super::{Edition, Selection};
+use super::{Edition, FORMAT, Selection, routes};
 use crate::error::hinted;
 use crate::money::{Price, Prices, Usd};
-use crate::route::{Route, catalogue};
+use crate::route::{Keys, Route, catalogue};
+use crate::text;
 
 /// The `source` of a price that the command line gave.
 const FLAG: &str = "--price";
@@ -65,7 +66,11 @@ impl Edition {
 
     /// Takes over from the run that is continued the routes that earlier commands added to it, so
     /// that their rows stay, and the prices that `--price` gave. Returns the routes not named now.
-    pub fn keep<'a>(&mut self, stored: impl Iterator<Item = (&'a String, &'a Route)>) -> Vec<String> {
+    pub fn keep<'a>(
+        &mut self,
+        stored: impl Iterator<Item = (&'a String, &'a Route)>,
+        keys: &Keys,
+    ) -> Vec<String> {
         let mut kept = Vec::new();
         for (name, before) in stored {
             let was_flag = before.billed.price.0.iter().any(is_from_flag);
@@ -73,8 +78,7 @@ impl Edition {
                 Some((_, now)) => {
                     // A price that this command or a file gives comes first.
                     let is_given = !now.billed.price.is_empty()
-                        && catalogue::price(now.sent.provider(), &now.sent.model).as_ref()
-                            != Some(&now.billed.price)
+                        && now.listed_price().as_ref() != Some(&now.billed.price)
                         && now
                             .billed
                             .price
@@ -86,13 +90,30 @@ impl Edition {
                     }
                 }
                 None if before.extends.as_ref() == Some(name) => {
-                    self.routes.push((name.clone(), before.clone()));
+                    self.routes.push((name.clone(), self.with_hidden_headers(name, before, keys)));
                     kept.push(name.clone());
                 }
                 None => {}
             }
         }
         kept
+    }
+
+    /// No run stores a header that may hold a key, so those come from the route's definition.
+    fn with_hidden_headers(&self, name: &str, stored: &Route, keys: &Keys) -> Route {
+        let define = |_| {
+            let file = text::versioned_toml(&self.source.label, &self.source.text, FORMAT).ok()?;
+            routes::resolve(
+                &file,
+                &self.source,
+                &Named { routes: vec![name.into()], ..Named::default() },
+                keys,
+            )
+            .ok()
+        };
+        let (mut route, defined) = (stored.clone(), stored.hidden_header().and_then(define));
+        defined.iter().flatten().filter(|(own, _)| own == name).for_each(|(_, now)| route.reveal(now));
+        route
     }
 
     /// A warning for each selected route that names a model which the catalogue lacks.

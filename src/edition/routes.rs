@@ -28,9 +28,6 @@ pub struct RoutesFile {
     route: toml::Table,
 }
 
-/// How deeply cascades may name cascades.
-const MOST_CASCADES: usize = 4;
-
 /// The edition's routes, and after them those that only the command names.
 pub(super) fn resolve(
     file: &EditionFile,
@@ -163,7 +160,7 @@ impl Finder<'_> {
             route.members.extend(base.filter(|(_, base)| base.asks_like(&route)));
             return Ok(route);
         };
-        if within.contains(&name) || within.len() >= MOST_CASCADES {
+        if within.contains(&name) || within.len() >= crate::strategy::DEEPEST {
             let cause = if within.contains(&name) {
                 "the cascade leads back to itself"
             } else {

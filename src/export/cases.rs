@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::columns::Column;
 
-use crate::geometry::{Rect, Shape, Size};
+use crate::geometry::{Rect, Size};
 use crate::score::{Scored, Trial};
 use crate::stats::to_decimals;
 use crate::text::spelling;
@@ -22,12 +22,8 @@ impl Line<'_> {
         self.trial.verdict.as_deref()
     }
 
-    fn target(&self) -> Option<Shape<'_>> {
-        Some(self.case.truth().region()?.shape())
-    }
-
     fn true_box(&self) -> Option<Rect> {
-        Some(self.target()?.bounds())
+        Some(self.case.shape()?.bounds())
     }
 }
 
@@ -98,7 +94,7 @@ pub fn columns<'a>(scored: &Scored) -> Vec<Column<Line<'a>>> {
         Column::count("screen_width", |line: &Line| Some(line.screen?.width.into())),
         Column::count("screen_height", |line: &Line| Some(line.screen?.height.into())),
         Column::number("distance_px", |line: &Line| {
-            Some(to_decimals(line.target()?.distance(line.verdict()?.point?, line.screen?), 2))
+            Some(to_decimals(line.case.shape()?.distance(line.verdict()?.point?, line.screen?), 2))
         }),
     ]);
     columns

@@ -89,7 +89,8 @@ fn columns<'a>(lines: &[Line<'a>], truth_keys: Vec<String>) -> Vec<Column<Line<'
         Column::text("polygon", |line: &Line| Some(polygon(line)?.to_string().into())),
     ];
     for key in truth_keys {
-        let is_flag = lines.iter().filter_map(|line| line.truth.get(&key)).any(Value::is_boolean);
+        let values = || lines.iter().filter_map(|line| line.truth.get(&key)).filter(|value| !value.is_null());
+        let is_flag = values().next().is_some() && values().all(Value::is_boolean);
         columns.push(if is_flag {
             Column::flag(key.clone(), move |line: &Line| line.truth.get(&key)?.as_bool())
         } else {

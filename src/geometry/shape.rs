@@ -24,6 +24,10 @@ impl Size {
         Self { width, height }
     }
 
+    pub fn diagonal(self) -> f64 {
+        f64::from(self.width).hypot(self.height.into())
+    }
+
     pub fn pixels(self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 
 use super::Warnings;
-use super::rows::key;
+use super::rows::{as_flag, key};
 use crate::corpus::built_in_categories;
 use crate::corpus::category::CATEGORIES;
 use crate::error::suggestion;
@@ -13,8 +13,8 @@ use crate::text::excerpt;
 use crate::track::Case;
 
 /// How tables say that a screen has no defect, as [`key`] spells it.
-const CLEAN: [&str; 12] =
-    ["", "none", "null", "nan", "na", "n_a", "clean", "ok", "no", "no_defect", "false", "0"];
+const CLEAN: [&str; 11] =
+    ["", "none", "null", "nan", "na", "n_a", "clean", "ok", "pass", "passed", "no_defect"];
 
 /// The defect categories that `--category` defines, or else those that the rows use.
 pub struct Categories {
@@ -40,11 +40,12 @@ impl Categories {
             !key.is_empty() || ["", "-", "–", "—"].contains(&written),
             "`{shown}` is not a category of defect"
         );
-        if CLEAN.contains(&key.as_str()) && !self.spellings.contains_key(&key) {
-            return Ok(None);
-        }
         if !self.spellings.contains_key(&key) {
-            ensure!(!["true", "yes", "1"].contains(&key.as_str()), "`{shown}` is not a category of defect");
+            let flag = as_flag(written).or_else(|| as_flag(&key));
+            if CLEAN.contains(&key.as_str()) || flag == Some(false) {
+                return Ok(None);
+            }
+            ensure!(flag.is_none(), "`{shown}` is not a category of defect");
             let known = self.spellings.values().map(String::as_str);
             ensure!(
                 self.defined.is_empty(),

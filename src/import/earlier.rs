@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::corpus::builder::{self, Builder};
+use crate::corpus::builder::{self, ADDED_SCREENS, Builder};
 use crate::corpus::{CASES_FILE, FORMAT, MANIFEST_FILE, Manifest};
 use crate::error::hinted;
 use crate::{files, text};
@@ -23,10 +23,15 @@ pub fn find(out: &Path) -> Result<Option<Manifest>> {
     let file = out.join(MANIFEST_FILE);
     let is_imported = |manifest: &Manifest| {
         manifest.description.as_ref().is_some_and(|description| description.starts_with(MARK))
-            && builder::screens_in(out).all(|path| manifest.screens.contains_key(&path))
+            && builder::screens_in(out)
+                .all(|path| manifest.screens.contains_key(&path) || path.starts_with(ADDED_SCREENS))
     };
     match text::read(&file).and_then(|json| text::versioned_json(file.display(), &json, FORMAT)) {
-        Ok(manifest) if is_imported(&manifest) => Ok(Some(manifest)),
+        Ok(mut manifest) if is_imported(&manifest) => {
+            // The user's own screenshots are not the import's to replace.
+            manifest.screens.retain(|path, _| !path.starts_with(ADDED_SCREENS));
+            Ok(Some(manifest))
+        }
         _ => Err(hinted(
             format!("{} holds files that `bench import` did not write", out.display()),
             "choose a new or empty folder with --out",

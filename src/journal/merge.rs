@@ -1,12 +1,15 @@
 //! Joins the shards of a run.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::{CORPUS_DIR, JOURNAL_FILE, LockedFolder, PlannedRow, RUN_FILE, ReadAs, RouteInfo, Run, reader};
+use super::{
+    BatchStage, CORPUS_DIR, JOURNAL_FILE, LockedFolder, PlannedRow, RUN_FILE, ReadAs, Record, RouteInfo, Run,
+    reader,
+};
 use crate::browsing::trace::SCREENS_DIR;
 use crate::corpus::Store;
 use crate::digest::Digest;
@@ -177,8 +180,16 @@ fn join_journals(shards: &[PathBuf], out: &Path) -> Result<()> {
     let mut seen = HashSet::new();
     files::write_with(&target, |joined| {
         for path in std::iter::once(target.clone()).chain(shards.iter().map(|dir| dir.join(JOURNAL_FILE))) {
-            reader::each(&path, |_, _, line, _| {
-                if seen.insert(Digest::of(line)) {
+            let mut intents = HashMap::new();
+            reader::each(&path, |trial, record, line, _| {
+                let event = Digest::of(line);
+                // All withdrawals of a trial read alike, so each is known by what it withdraws.
+                let withdrawn = match record {
+                    Record::Batch(BatchStage::Intended(_)) => intents.insert(trial.key(), event).and(None),
+                    Record::Batch(BatchStage::Withdrawn) => intents.get(&trial.key()).copied(),
+                    _ => None,
+                };
+                if seen.insert((event, withdrawn)) {
                     joined.write_all(line)?;
                     joined.write_all(b"\n")?;
                 }

@@ -97,7 +97,7 @@ impl Experiment {
             }
             // A run that does not open is reported when it is planned.
             let stored = Run::read_info(&dir).map(|info| info.routes).unwrap_or_default();
-            selection.kept = edition.keep(stored.iter().map(|route| (&route.name, &route.settings)));
+            selection.kept = edition.keep(stored.iter().map(|route| (&route.name, &route.settings)), &keys);
             if position == 0 {
                 edition.assumptions(&selection).iter().for_each(|warning| warn(warning));
             }

@@ -86,13 +86,7 @@ fn measured_plan(
 
 /// The few runs beside this one that were written last.
 fn siblings(options: &Options) -> Vec<PathBuf> {
-    let entries =
-        options.dir.parent().and_then(|results| results.read_dir().ok()).into_iter().flatten().flatten();
-    let mut runs: Vec<_> = entries
-        .map(|entry| entry.path())
-        .filter(|dir| *dir != options.dir)
-        .filter_map(|dir| Some((Run::read_info(&dir).ok()?.updated, dir)))
-        .collect();
-    runs.sort_unstable();
-    runs.into_iter().rev().take(5).map(|(_, dir)| dir).collect()
+    let mut runs = Run::beside(&options.dir, |dir| dir != options.dir);
+    runs.sort_by_key(|(dir, info)| (info.updated, dir.clone()));
+    runs.into_iter().rev().take(5).map(|(dir, _)| dir).collect()
 }

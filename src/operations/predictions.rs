@@ -48,7 +48,7 @@ pub enum Runs {
 pub fn score(job: &Job<'_>) -> Result<Runs> {
     let corpora = open_corpora(job.corpora)?;
     let given = job.files.iter().map(|argument| read(argument, job, &corpora)).collect::<Result<Vec<_>>>()?;
-    let (flags, is_reader_given) = (job.reading.as_settings(), job.reading.reader().is_some());
+    let (flags, is_reader_given) = (job.reading.as_settings()?, job.reading.reader().is_some());
     let mut routes: IndexMap<usize, Vec<Answers>> = IndexMap::new();
     for (given, name) in given.iter().zip(route_names(&given, job.name, corpora.len())?) {
         let answers = Answers::of(&name, &given.file, &corpora[given.corpus].1, &flags, is_reader_given)?;

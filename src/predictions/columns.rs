@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::error::hinted;
 use crate::import::IMAGE_NAMES;
-use crate::import::rows::{Column, DecimalMark, Row, Table};
+use crate::import::rows::{Column, DecimalMark, Row, Table, is_blank};
 
 const ID: &[&str] = &["id", "case_id", "case", "question_id", "sample_id"];
 /// `answer` is not among them, since data sets give that name to the truth.
@@ -170,11 +170,12 @@ impl Columns {
                 (Positions::Zoomed, only(Some(first)), Some((crop, second)));
             return;
         }
-        let is_text = |row: &&Row| holds_words(row.value(parsed));
-        let (words, numbers) = match table.rows.iter().filter(is_text).count() * 2 > table.rows.len() {
-            true => (parsed, None),
-            false => (None, parsed),
-        };
+        let filled = || table.rows.iter().map(|row| row.value(parsed)).filter(|value| !is_blank(value));
+        let (words, numbers) =
+            match filled().filter(|value| holds_words(value)).count() * 2 > filled().count() {
+                true => (parsed, None),
+                false => (None, parsed),
+            };
         (self.positions, self.text) = (Positions::Parsed, table.find(RAW_TEXT).or(words));
         (self.point, self.rect) = (only(numbers), only(table.find(PARSED_BOX)));
     }

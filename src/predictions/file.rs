@@ -22,6 +22,8 @@ pub struct File {
     pub(super) text_column: Option<String>,
     pub(super) position_column: Option<String>,
     pub(super) unused_column: Option<String>,
+    /// The column of points, if a row has a box that its point is not in. That box may be the truth.
+    pub(super) stray_point_column: Option<String>,
 }
 
 #[derive(Clone)]
@@ -70,8 +72,11 @@ impl File {
             rows.extend(read.map_err(|cause| hinted(format!("{}: {cause:#}", row.place), FORM))?);
         }
         let name = |column: Option<Column>| column.map(|column| table.name(column).to_owned());
+        let strays = |row: &Row| Cells { table: &table, columns: &columns, row }.is_point_outside_box();
+        let has_strays = || columns.positions == Positions::Own && table.rows.iter().any(strays);
         Ok(Self {
             rows,
+            stray_point_column: name(columns.point.all().next().filter(|_| has_strays())),
             positions: columns.positions,
             text_column: name(columns.text),
             unused_column: name(columns.unused_answer),
@@ -150,13 +155,21 @@ impl Cells<'_> {
         };
         let has_points = points.iter().any(Option::is_some);
         let count = texts.len().max(if has_points { points.len() } else { 0 });
-        (count > 0).then(|| (0..count).map(sample).collect())
+        // Decoding a batch of one gives a list of one text, and the row's point and cost are that text's.
+        (count > 1 || has_points).then(|| (0..count).map(sample).collect())
     }
 
     fn text(&self) -> Result<Option<String>> {
         let Some(column) = self.columns.text else { return Ok(None) };
-        match self.row.value(column).as_str() {
-            Some(text) => Ok((self.table.is_json || !text.trim().is_empty()).then(|| text.into())),
+        let value = self.row.value(column);
+        let listed = text::from_value::<[Option<String>; 1]>(value).ok();
+        if let Some([text]) = listed {
+            return Ok(text);
+        }
+        // Not every way to write a missing number is here: a model may well answer "none".
+        let is_missing = |text: &str| ["", "nan", "n/a", "#n/a"].contains(&&*text.trim().to_lowercase());
+        match value.as_str() {
+            Some(text) => Ok((self.table.is_json || !is_missing(text)).then(|| text.into())),
             None if self.row.text(column).is_none() => Ok(None),
             None => bail!("its `{}` is not a string", self.table.name(column)),
         }
@@ -192,6 +205,13 @@ impl Cells<'_> {
             None if columns.point.all().chain(columns.rect.all()).any(is_null) => Position::Null,
             None => Position::Missing,
         })
+    }
+
+    fn is_point_outside_box(&self) -> bool {
+        let Self { columns, row, .. } = *self;
+        let Ok(Some([left, top, right, bottom])) = columns.rect.read(row, columns.mark) else { return false };
+        let is_inside = |[x, y]: [f64; 2]| (left..=right).contains(&x) && (top..=bottom).contains(&y);
+        !columns.point.read(row, columns.mark).is_ok_and(|point| point.is_some_and(is_inside))
     }
 
     fn amount(&self, column: Option<Column>) -> Result<Option<f64>> {

@@ -151,13 +151,15 @@ impl Source {
 
 /// Other programs may keep the truth under `box` or `point`, which are our names for an answer.
 fn note_unused(file: &File, rows: &[(&Prediction, &Case)], corpus: &Corpus) -> Result<Option<String>> {
-    let (Some(unused), Some(column)) = (&file.unused_column, &file.position_column) else { return Ok(None) };
     let is_truth = |(row, case): &&(&Prediction, &Case)| matches!(row.position, Position::At { rect: Some(rect), .. } if is_box_of(&rect, case, corpus));
     let remedy = "name the answer's column with --text, --point or --box";
-    if 2 * rows.iter().filter(is_truth).count() > rows.len() {
-        let cause = format!("{}: `box` seems to be the true box, and `{unused}` the answer", file.name);
+    if let Some(answer) = file.unused_column.as_ref().or(file.stray_point_column.as_ref())
+        && 2 * rows.iter().filter(is_truth).count() > rows.len()
+    {
+        let cause = format!("{}: its box seems to be the true box, and `{answer}` the answer", file.name);
         return Err(hinted(cause, remedy));
     }
+    let (Some(unused), Some(column)) = (&file.unused_column, &file.position_column) else { return Ok(None) };
     Ok(Some(format!(
         "are scored by `{column}`, and not by `{unused}`. If `{column}` is the truth, {remedy}."
     )))

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::results::Results;
 use super::worker::{INFO, WARNING, Worker, arguments_of, serve};
 use crate::edition::{Edition, Named, Selection};
-use crate::error::{hinted, some_of};
+use crate::error::hinted;
 use crate::money::Usd;
 use crate::operations::run::{FinishedRun, PreparedRuns};
 use crate::operations::{Choices, Experiment, block_on};
@@ -109,13 +109,7 @@ impl Worker {
                 "run the suite with `bench run`, and open each run with `load_run`; or give an edition of one corpus",
             ));
         }
-        if !edition.unlisted.is_empty() {
-            let names = some_of(&edition.unlisted, 5);
-            self.log(
-                WARNING,
-                &format!("these routes are defined, but will not run until you add them to the edition's `routes` list: {names}"),
-            );
-        }
+        edition.unlisted_warning().inspect(|warning| self.log(WARNING, warning));
         let experiment =
             Experiment::load(edition, keys, choices, &|text| self.log(WARNING, text), |recipe, dir| {
                 self.log(INFO, &format!("Generating the corpus into {}, once.", dir.display()));

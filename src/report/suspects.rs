@@ -35,6 +35,6 @@ fn miss_alike(answers: &[(usize, &Verdict)], screen: Size) -> bool {
     let Some(places) = answers.iter().map(place).collect::<Option<Vec<Point>>>() else { return false };
     let mean = |axis: fn(&Point) -> f64| places.iter().map(axis).sum::<f64>() / places.len() as f64;
     let centre = Point { x: mean(|place| place.x), y: mean(|place| place.y) };
-    let reach = CLOSE * f64::from(screen.width).hypot(screen.height.into());
+    let reach = CLOSE * screen.diagonal();
     places.iter().all(|place| place.distance(centre, screen) <= reach)
 }

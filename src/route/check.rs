@@ -138,16 +138,20 @@ impl Route {
 
 /// The name of the first field, at any depth, that holds a key.
 fn key_among(fields: &Map<String, Value>) -> Option<&str> {
+    fields.iter().find_map(|(name, value)| key_in(name, value))
+}
+
+fn key_in<'a>(name: &'a str, value: &'a Value) -> Option<&'a str> {
     const ENDINGS: [&str; 6] = ["apikey", "accesskey", "secret", "password", "authorization", "accesstoken"];
-    fields.iter().find_map(|(name, value)| match value {
+    match value {
         Value::Object(inner) => key_among(inner),
+        Value::Array(items) => items.iter().find_map(|item| key_in(name, item)),
         Value::String(text) => {
             let letters = name.to_lowercase().replace(['_', '-'], "");
-            (looks_like_a_key(text) || ENDINGS.iter().any(|ending| letters.ends_with(ending)))
-                .then_some(&**name)
+            (looks_like_a_key(text) || ENDINGS.iter().any(|ending| letters.ends_with(ending))).then_some(name)
         }
         _ => None,
-    })
+    }
 }
 
 fn is_variable_name(name: &str) -> bool {

@@ -2,8 +2,8 @@
 
 use jiff::civil::Date;
 
-use super::Route;
-use crate::money::{Price, ServiceTier, Usage, Usd};
+use super::{Route, catalogue};
+use crate::money::{Price, Prices, ServiceTier, Usage, Usd};
 use crate::protocol::{Protocol, Provider};
 
 impl Route {
@@ -32,22 +32,42 @@ impl Route {
     /// `price` is the standard tier's, or that of the tier which `extra_body` asks for.
     fn rates(&self, tier: Option<ServiceTier>, day: Date, writes: bool) -> Option<Price> {
         let price = self.billed.price.on(day)?;
-        let listed = self.sent.extra_tier().and_then(ServiceTier::named).unwrap_or(ServiceTier::Standard);
+        let listed = self.listed_tier();
         let (part, whole) = match tier.filter(|&tier| tier != listed) {
             Some(tier) => (self.percent(tier)?, self.percent(listed)?),
             None => (1, 1),
         };
-        let scaled = |usd: Usd| if part == whole { usd } else { usd.scaled(part, whole).unwrap_or(usd) };
         let usual_write = if writes { price.input.scaled(5, 4) } else { None };
+        let price = Price { cache_write: price.cache_write.or(usual_write), source: None, ..*price };
+        Some(self.scale(price, part, whole))
+    }
+
+    fn listed_tier(&self) -> ServiceTier {
+        self.sent.extra_tier().and_then(ServiceTier::named).unwrap_or(ServiceTier::Standard)
+    }
+
+    /// The catalogue's price for this model, in the tier that `extra_body` asks for.
+    pub fn listed_price(&self) -> Option<Prices> {
+        let part = self.percent(self.listed_tier()).filter(|_| !self.asks_for_unpriced_service())?;
+        let Prices(standard) = catalogue::price(self.sent.provider(), &self.sent.model)?;
+        Some(Prices(standard.into_iter().map(|price| self.scale(price, part, 100)).collect()))
+    }
+
+    pub fn asks_for_unpriced_service(&self) -> bool {
+        let is_faster = self.sent.extra_body.get("speed").is_some_and(|speed| speed != "standard");
+        is_faster || self.percent(self.listed_tier()).is_none()
+    }
+
+    fn scale(&self, price: Price, part: u64, whole: u64) -> Price {
+        let scaled = |usd: Usd| if part == whole { usd } else { usd.scaled(part, whole).unwrap_or(usd) };
         let is_cache_full_price = part < whole && self.bare_model().starts_with("gemini-3.1-pro");
-        Some(Price {
+        Price {
             input: scaled(price.input),
             cached_input: price.cached_input.map(|usd| if is_cache_full_price { usd } else { scaled(usd) }),
-            cache_write: price.cache_write.or(usual_write).map(scaled),
+            cache_write: price.cache_write.map(scaled),
             output: scaled(price.output),
-            source: None,
-            ..*price
-        })
+            ..price
+        }
     }
 
     /// The most that so many tokens can cost. Outside a batch, a request may be served as standard

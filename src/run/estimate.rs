@@ -212,7 +212,7 @@ impl Plan {
                 total.low = total.low.saturating_add(each.low.saturating_mul(fewest));
                 total.high = total.high.saturating_add(each.high.saturating_mul(most));
             }
-            let price = route.price_on(today());
+            let price = route.price_in(member.usual_tier, today());
             let cost = |input, output, times, of| {
                 price.as_ref()?.cost(&Usage { input, output, ..Usage::default() }).scaled(times, of)
             };

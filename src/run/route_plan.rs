@@ -22,6 +22,8 @@ pub struct RoutePlan {
     /// An index into the run's routes.
     pub index: usize,
     pub route: Route,
+    /// Outside batches, where a strategy's steps are always asked.
+    pub(super) usual_tier: Option<crate::money::ServiceTier>,
     pub planned: usize,
     pub left: usize,
     /// Trials that only `--retry-failed` would ask again.
@@ -66,7 +68,12 @@ impl DueCase {
 
 impl RoutePlan {
     pub fn new(name: &str, route: &Route) -> Self {
-        Self { name: name.into(), route: route.clone(), ..Self::default() }
+        Self {
+            name: name.into(),
+            route: route.clone(),
+            usual_tier: route.sent.service_tier,
+            ..Self::default()
+        }
     }
 
     /// Sorts the route's trials into the answered, the failed and those to ask.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 
 use crate::corpus::Corpus;
@@ -76,7 +76,8 @@ pub struct Rereading<'a> {
     pub coordinates: Option<Convention>,
     pub reader: Option<ReaderName>,
     pub pattern: Option<&'a str>,
-    pub resize: Option<Resize>,
+    /// Some keys of a route's `resize`.
+    pub resize: Option<&'a toml::Table>,
 }
 
 impl Rereading<'_> {
@@ -89,15 +90,28 @@ impl Rereading<'_> {
         self.reader.or(self.pattern.map(|_| ReaderName::Regex))
     }
 
-    pub fn as_settings(&self) -> Read {
-        let (reader, resize) = (self.reader().unwrap_or_default(), self.resize.unwrap_or_default());
-        Read {
+    fn resize_over(&self, now: Resize) -> Result<Resize> {
+        let Some(given) = self.resize else { return Ok(now) };
+        let mut keys = toml::Table::try_from(now)?;
+        keys.extend(given.clone());
+        let resize: Resize = keys.try_into().map_err(|error| anyhow!("--resize: {}", error.message()))?;
+        match resize.out_of_range() {
+            Some((key, range)) => {
+                Err(anyhow!("--resize: no image fits these limits: `{key}` must be {range}"))
+            }
+            None => Ok(resize),
+        }
+    }
+
+    pub fn as_settings(&self) -> Result<Read> {
+        let (reader, resize) = (self.reader().unwrap_or_default(), self.resize_over(Resize::default())?);
+        Ok(Read {
             coordinates: self.coordinates,
             reader,
             pattern: self.pattern.map(Into::into),
             resize,
             ..Read::default()
-        }
+        })
     }
 }
 
@@ -144,7 +158,7 @@ pub fn read_anew(run: &mut Run, rereading: &Rereading<'_>) -> Result<()> {
             coordinates: rereading.coordinates.or(implied).unwrap_or(now.coordinates),
             reader,
             pattern,
-            resize: rereading.resize.unwrap_or(now.resize),
+            resize: rereading.resize_over(now.resize)?,
         };
         Reader::new(read_as.reader, read_as.pattern.as_deref())?;
         route.read_as = (read_as != asked).then_some(read_as);

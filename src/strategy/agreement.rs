@@ -37,7 +37,7 @@ pub fn most_agreed(answers: &[&Verdict], is_pointing: bool, screen: Size, within
 
 /// Both are valid, say the same yes or no, name the same category and point at the same place.
 fn agree(a: &Verdict, b: &Verdict, screen: Size, within: f64) -> bool {
-    let reach = within * f64::from(screen.width).hypot(screen.height.into());
+    let reach = within * screen.diagonal();
     let is_near = match (place(a), place(b)) {
         (Some(a), Some(b)) => a.distance(b, screen) <= reach,
         (a, b) => a.is_none() && b.is_none(),

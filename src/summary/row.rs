@@ -12,7 +12,7 @@ use super::{Operations, Sample, Stability, TaskFigures, tasks};
 use crate::baseline::Baseline;
 use crate::digest::Digest;
 use crate::geometry::Convention;
-use crate::journal::RouteInfo;
+use crate::journal::{ReadAs, RouteInfo};
 use crate::score::diagnosis::Diagnosis;
 use crate::score::{Outcome, Scored, ScoredRow, Trial};
 use crate::stats::Estimate;
@@ -285,11 +285,7 @@ fn confusion(sample: &Sample<'_>, row: &ScoredRow) -> BTreeMap<String, BTreeMap<
 
 fn notes(route: &RouteInfo, row: &ScoredRow) -> Vec<String> {
     let mut notes = Vec::from_iter(strategy::note(&route.settings, row.track));
-    if let Some(read_as) = route.read_as.as_ref().filter(|_| track::of(row.track).notes_rereading) {
-        let (asked, read) = (route.settings.convention().name(), read_as.coordinates.name());
-        let (declared, reader) = (spelling(&route.settings.read.reader), spelling(&read_as.reader));
-        notes.push(format!("Read anew after the answers were in: as {read} by the {reader} reader, where the route declared {asked} and {declared}."));
-    }
+    notes.extend(rereading_note(route, row.track));
     if track::of(row.track).uses_browser && route.settings.sent.observe_only {
         notes.push("The guard only observed: it ruled on each request and stopped none.".into());
     }
@@ -299,4 +295,27 @@ fn notes(route: &RouteInfo, row: &ScoredRow) -> Vec<String> {
     let small = row.trials.iter().filter(|trial| trial.input_too_small).count();
     notes.extend((small > 0).then(|| format!("In {} the reported input was too small to hold the image: the server may have dropped or cut it.", count(small, "trial"))));
     notes
+}
+
+/// Names each setting that was changed after the answers were in, if it bears on this track.
+fn rereading_note(route: &RouteInfo, track: TrackName) -> Option<String> {
+    let (now, declared) = (route.read_as.as_ref()?, ReadAs::of(&route.settings));
+    let has_positions = track::of(track).answers_may_have_positions;
+    let mut changes = Vec::new();
+    if has_positions && now.coordinates != declared.coordinates {
+        changes.push(format!("as {} instead of {}", now.coordinates.name(), declared.coordinates.name()));
+    }
+    if now.reader != declared.reader {
+        changes.push(format!(
+            "by the {} reader instead of {}",
+            spelling(&now.reader),
+            spelling(&declared.reader)
+        ));
+    } else if has_positions && now.pattern != declared.pattern {
+        changes.push("with another pattern".into());
+    }
+    if has_positions && now.resize != declared.resize {
+        changes.push("with other limits for resizing".into());
+    }
+    (!changes.is_empty()).then(|| format!("Read anew after the answers were in: {}.", changes.join(", ")))
 }

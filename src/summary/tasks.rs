@@ -58,6 +58,7 @@ fn figures(sample: &Sample<'_>, row: &ScoredRow, way: Option<Way>) -> TaskFigure
     let steps = total(|conduct| conduct.steps) as f64;
     let seconds: Option<f64> = retained().map(|trial| trial.task_seconds()).sum();
     let cost = trials.iter().map(|trial| trial.bill).sum::<Bill>().cost();
+    let cost = cost.map(|cost| cost - trials.iter().map(|trial| trial.duplicate_usd).sum());
     let verdicts = |repeats: &[&Trial]| Vec::from_iter(repeats.iter().filter_map(|trial| trial.correct()));
     let repeated =
         trials.chunk_by(|a, b| a.case == b.case).map(verdicts).filter(|verdicts| verdicts.len() > 1);

@@ -28,7 +28,7 @@ pub(super) static TRACK: Track = Track {
     keys: &[KEY],
     needs_instruction: true,
     prompt_needs_instruction: true,
-    notes_rereading: false,
+    answers_may_have_positions: false,
     is_asked_by_default: false,
     tests_are: Some("assertions"),
     ..Track::PLAIN

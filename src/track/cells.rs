@@ -30,8 +30,9 @@ fn plain(value: &Value) -> String {
     };
     let text = single_spaced(&text);
     let text = text.trim_end_matches('.');
+    let amount = pattern!(r"^([-+−]?) ?[$¢-¥₠-₿] ?| ?[$¢-¥₠-₿]$").replace(text, "$1").replace('−', "-");
     let number = pattern!(r"^(?:\+|(-))?(0|[1-9][0-9]*|[1-9][0-9]{0,2}(?:,[0-9]{3})+)?(?:\.([0-9]+))?$");
-    let parts = number.captures(text.trim_matches(['€', '$', '£', ' ']));
+    let parts = number.captures(&amount);
     match parts.map(|parts| [1, 2, 3].map(|group| parts.get(group).map_or("", |part| part.as_str()))) {
         None | Some([_, "", ""]) => text.into(),
         Some([sign, whole, fraction]) => {
@@ -68,6 +69,10 @@ mod tests {
         for (a, b) in [
             (json!(1250), json!("€1,250.00")),
             (json!(0.5), json!("+.50")),
+            (json!(-5), json!("-$5.00")),
+            (json!("$-1200.5"), json!("−$1,200.50")),
+            (json!(500), json!("¥500")),
+            (json!("500 ₽"), json!("500")),
             (json!("00501"), json!(" 00501.")),
             (json!("Oak shelf"), json!(" oak  shelf.")),
             (json!({"a": [1]}), json!({"A": ["1"]})),
@@ -81,6 +86,8 @@ mod tests {
             (json!(501), json!("00501")),
             (json!("12000"), json!("12e3")),
             (json!(0), json!("$")),
+            (json!(5), json!("-$5")),
+            (json!(55), json!("5$5")),
             (json!(7), json!("It is 7")),
             (json!([1, 2]), json!([2, 1])),
             (json!([1]), json!("[1]")),

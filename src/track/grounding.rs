@@ -142,9 +142,7 @@ fn miss(point: Point, target: Shape<'_>, question: &Question<'_>) -> Miss {
     // An element that holds the target's centre is the target or its container, not another.
     if question.elements.iter().any(|element| element.contains(point) && !element.contains(bounds.centre())) {
         Miss::OtherElement
-    } else if bounds.nearest(point).distance(point, size)
-        <= NEAR * f64::from(size.width).hypot(size.height.into())
-    {
+    } else if bounds.nearest(point).distance(point, size) <= NEAR * size.diagonal() {
         Miss::Near
     } else {
         Miss::FarOff

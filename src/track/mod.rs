@@ -122,8 +122,8 @@ pub struct Track {
     pub last_groups: &'static [&'static str],
     /// `--limit` draws as many positive cases as negative ones.
     pub is_sampled_by_class: bool,
-    /// Its rows say so when a route's answers are read in another way than they were asked for.
-    pub notes_rereading: bool,
+    /// So reading them in another convention can change its figures.
+    pub answers_may_have_positions: bool,
     /// Its answers point at a control, in the form of the route's reader.
     pub is_pointing: bool,
     /// Its answers say whether something is there, so two of them can be seen to agree.
@@ -155,7 +155,7 @@ impl Track {
         first_groups: &["small", "medium", "large"],
         last_groups: &[],
         is_sampled_by_class: true,
-        notes_rereading: true,
+        answers_may_have_positions: true,
         is_pointing: false,
         is_yes_or_no: true,
         uses_browser: false,

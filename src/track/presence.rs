@@ -11,7 +11,7 @@ pub(super) static TRACK: Track = Track {
     keys: &["present", "box", "polygon"],
     needs_instruction: true,
     prompt_needs_instruction: true,
-    notes_rereading: false,
+    answers_may_have_positions: false,
     ..Track::PLAIN
 };
 

@@ -206,3 +206,16 @@ fn the_playwright_matcher_passes_a_sound_page_and_fails_a_broken_one() {
     assert!(message.contains("The cart lists 3 items.\nvllm/m answered: {\"holds\":false}"), "{message}");
     assert_eq!((&broken["attachments"][0]["name"], server.count()), (&json!("what the model saw"), 4));
 }
+
+#[test]
+fn the_cost_of_a_request_that_may_have_been_billed_is_unknown() {
+    let lost = |request: &Request| request.answer("{}").delivered(crate::support::Delivery::Reset);
+    let (sandbox, server) = (Sandbox::new(), Server::start(lost));
+    sandbox.numbered_corpus(1);
+    sandbox.write(
+        "manifests/routes.toml",
+        server.route("m", "openai-chat") + "max_outage_seconds = 0\nprice = { input = 1, output = 1 }",
+    );
+    let answer = sandbox.bench("ask corpus/0000.png --assert red --route m --json").exits(3).json();
+    assert_eq!(answer.get("cost_usd"), Some(&Value::Null));
+}

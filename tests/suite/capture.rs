@@ -17,8 +17,7 @@ const SESSION: &str = "session-0123456789";
 
 /// Serves until the runtime is dropped.
 fn serve() -> (tokio::runtime::Runtime, String) {
-    let login =
-        r#"<form method="post"><input name="password" type="password"><button>Log in</button></form>"#;
+    let login = r#"<form method="post" onsubmit="localStorage.token = 'kept-by-the-login-form'"><input name="password" type="password"><button>Log in</button></form>"#;
     let check = async |form: String| {
         let cookie = if form == format!("password={PASSWORD}") { SESSION } else { "none" };
         ([("set-cookie", format!("id={cookie}; HttpOnly"))], Redirect::to("/account"))
@@ -31,7 +30,8 @@ fn serve() -> (tokio::runtime::Runtime, String) {
             r#"<p><button>Sign out</button> <p><a href="/">End {SESSION}</a> <p><input value="{PASSWORD}">
             <p><button class="private" style="position: fixed; inset: 200px auto auto 20px">Pay Ada</button>
             <p><button id="banner" onclick="this.remove()">Accept cookies</button> <button class="ad">Buy now</button>
-            <p><button id="stored"></button><script>stored.textContent = localStorage.view ?? "Default view"</script>"#
+            <p><button id="token"></button><script>token.textContent = `Copy ${{localStorage.token ?? ""}}`</script>
+            <button id="stored"></button><script>stored.textContent = localStorage.view ?? "Default view"</script>"#
         ))
         .into_response()
     };
@@ -46,6 +46,8 @@ fn serve() -> (tokio::runtime::Runtime, String) {
         "<button>Go</button><p id=n><script>setInterval(() => (n.textContent = Math.random()), 20)</script>";
     let app = Router::new()
         .route("/login", page(login).post(check))
+        .route("/login;jsessionid=in-the-path", page(login))
+        .route("/java", get(async || Redirect::to("/login;jsessionid=in-the-path")))
         .route("/account", get(account))
         .route("/stored", page(include_str!("pages/stored.html")))
         .route("/slow", get(slow))
@@ -187,7 +189,8 @@ fn steps_log_in_and_nothing_private_reaches_the_corpus() {
     let written = ["corpus.json", "cases.jsonl", "sheet.html", "edition.toml"]
         .map(|file| sandbox.read(&format!("made/{file}")));
     let all = written.concat() + &ran.stdout + &ran.stderr;
-    for private in [PASSWORD, SESSION, "in-the-query", "Pay Ada", "Buy now", "Accept cookies"] {
+    for private in [PASSWORD, SESSION, "in-the-query", "kept-by-the", "Pay Ada", "Buy now", "Accept cookies"]
+    {
         assert!(!all.contains(private), "{private}");
     }
     let screen = image::open(sandbox.path("made/screens/account-500x300-light.png")).unwrap().into_rgb8();
@@ -201,6 +204,8 @@ fn a_storage_state_logs_in() {
     let ((_server, app), sandbox) = (serve(), Sandbox::new());
     let capture =
         |flags: &str| sandbox.bench(&format!("capture {app}/account --viewport 500x300 --defects 0 {flags}"));
+    sandbox.bench(&format!("capture {app}/java --out java")).exits(2).says("a login form at /login; log in");
+    sandbox.bench("capture ada:secret@127.0.0.1:1/a --out bare").exits(2).says("`127.0.0.1:1/a` is neither");
     capture("--out anonymous").exits(2).says("it led to a login form");
     let cookie = json!({
         "name": "id", "value": SESSION, "domain": "127.0.0.1", "path": "/",

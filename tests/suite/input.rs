@@ -207,6 +207,11 @@ fn a_providers_key_goes_to_another_host_only_on_request() {
 fn a_key_in_the_wrong_place_is_not_repeated_or_published() {
     let (sandbox, server, route) = set_up();
     for (setting, message, hint) in [
+        (
+            "extra_body = { spare = [[{ api_key = \"very-secret\" }]] }",
+            "`api_key` in `extra_body`",
+            "api_key_env",
+        ),
         ("extra_body = { auth = { api_key = \"very-secret\" } }", "`api_key` in `extra_body`", "api_key_env"),
         ("headers = \"Authorization: Bearer very-secret\"", "e.toml:6: found text", "`route.m.headers`"),
     ] {

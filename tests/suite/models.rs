@@ -322,3 +322,40 @@ fn every_built_in_route_has_a_price() {
         assert_eq!(ran.json()["routes"].as_array().unwrap().len(), routes);
     }
 }
+
+#[test]
+fn an_inherited_price_follows_the_model_and_the_tier() {
+    let sandbox = Sandbox::new();
+    let cost = |keys: &str| {
+        sandbox.write("e.toml", format!("corpus = 'pilot'\n[route.a]\nextends = 'gpt-5.4'\n{keys}"));
+        let plan = sandbox.bench("plan --edition e.toml --track grounding --json").json();
+        plan["routes"][0]["cost_usd"]["low"].as_str().map(|usd| usd.parse::<f64>().unwrap())
+    };
+    let standard = cost("").unwrap();
+    for (keys, times) in [
+        ("model = 'gpt-9-pro'", None),
+        ("extra_body.service_tier = 'priority'", Some(2.0)),
+        ("extra_body.service_tier = 'flex'", Some(0.5)),
+        ("extra_body.service_tier = 'default'", Some(1.0)),
+        ("extra_body.service_tier = 'ultrafast'", None),
+        ("extra_body.speed = 'fast'", None),
+    ] {
+        assert_eq!(cost(keys), times.map(|times| times * standard), "{keys}");
+    }
+}
+
+#[test]
+fn a_route_that_an_earlier_command_added_keeps_its_row_and_its_hidden_headers() {
+    let (sandbox, server) = (Sandbox::new(), Server::start(crate::support::Request::hit));
+    sandbox.numbered_corpus(2);
+    sandbox.edition("corpus", "routes = ['chance']");
+    let headers = "headers = { x-gw-key = 'open-sesame', x-auth-provider = 'ours' }";
+    let voted = "[route.voted]\nextends = 'm'\nvote = { samples = 2 }";
+    sandbox.write("manifests/routes.toml", format!("{}{headers}\n{voted}", server.route("m", "openai-chat")));
+    for route in ["m", "chance", "voted"] {
+        sandbox.bench(&format!("run --edition e.toml --no-report --route {route}"));
+        assert_eq!(sandbox.row("m", "grounding")["retained"], "2", "{route}");
+    }
+    let keys = Vec::from_iter(server.requests().iter().map(|request| request.headers["x-gw-key"].clone()));
+    assert_eq!(keys, ["open-sesame"; 4]);
+}

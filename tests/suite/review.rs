@@ -146,3 +146,35 @@ fn a_faulty_review_changes_nothing_and_a_redrawn_defect_leaves_the_corpus_sound(
     redraw(&json!([0, 0, 1000, 1000]), json!([0, 0, 5, 5])).exits(0).says("no longer a pair");
     sandbox.bench("corpus verify c").exits(0).says("0 pairs");
 }
+
+#[test]
+fn a_redrawn_target_gets_its_new_size_and_an_added_photo_is_upright_and_outlives_an_import() {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use image::ImageEncoder;
+
+    let (sandbox, mut photo) = (Sandbox::new(), Vec::new());
+    let mut encoder = image::codecs::jpeg::JpegEncoder::new(&mut photo);
+    // Orientation 6, a quarter turn clockwise.
+    encoder
+        .set_exif_metadata(b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0".to_vec())
+        .unwrap();
+    image::RgbImage::new(100, 40).write_with_encoder(encoder).unwrap();
+    image::RgbImage::new(200, 200).save(sandbox.path("a.png")).unwrap();
+    sandbox.write("t.csv", "id,image,instruction,x1,y1,x2,y2\na,a.png,Pay,0,0,100,100\n");
+    let import = || sandbox.bench("import table t.csv --box-units pixels --out c").exits(0);
+    import();
+    let mut case = sandbox.json_lines("c/cases.jsonl").remove(0);
+    case["tags"] = json!({"size": "large"});
+    sandbox.write("c/cases.jsonl", case.to_string());
+
+    let redrawn = json!({"id": "a", "box": {"from": [case["box"]], "to": [0, 0, 50, 50]}});
+    let added = json!({"id": "photo", "picture": BASE64_STANDARD.encode(photo)});
+    sandbox.write("r.json", json!({"format": 1, "cases": [redrawn], "screenshots": [added]}).to_string());
+    sandbox.bench("corpus review c r.json").exits(0);
+    let cases = sandbox.json_lines("c/cases.jsonl");
+    assert_eq!(cases[0]["tags"]["size"], "small");
+    import().says("cases.earlier.jsonl");
+    import();
+    let added = sandbox.path("c").join(cases[1]["screen"].as_str().unwrap());
+    assert_eq!(image::image_dimensions(added).unwrap(), (40, 100));
+}

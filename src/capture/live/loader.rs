@@ -11,10 +11,10 @@ use url::Url;
 
 use super::job::Job;
 use super::outline::Outline;
-use super::source::{Source, check_media_type};
+use super::source::{Source, bare_path, check_media_type};
 use super::steps::{State, Step};
 use super::storybook;
-use crate::browser::{Activity, Browser, Tab, View, WaitRules};
+use crate::browser::{Activity, Browser, Tab, View, WaitRules, could_be_token};
 use crate::capture::probe::Probe;
 use crate::corpus::picture;
 use crate::error::hinted;
@@ -145,7 +145,7 @@ impl<'a> Loader<'a> {
         let mut outline =
             self.settle(look, Outline::is_like, |_, _| "its layout keeps changing".into()).await?;
         self.stop_scripts(true).await?;
-        self.note_cookies().await?;
+        self.note_secrets().await?;
         // An address becomes a scene's name.
         let secrets = || self.secrets.iter().filter(|secret| secret.len() >= SHORTEST_COOKIE);
         outline.links.retain(|link| !secrets().any(|secret| link.url.path().contains(secret.as_str())));
@@ -195,7 +195,8 @@ impl<'a> Loader<'a> {
         let arrival: Arrival = Probe::attach(&self.tab).await?.call("arrival", json!([])).await?;
         ensure!(arrival.status < 400, "it answered with HTTP {}", arrival.status);
         ensure!(arrival.address.scheme() != "chrome-error", "it led to a page that did not load");
-        let [asked, reached] = [&source.url, &arrival.address].map(|url| url.path().trim_end_matches('/'));
+        let [asked, reached] =
+            [&source.url, &arrival.address].map(|url| bare_path(url).trim_end_matches('/'));
         ensure!(
             is_state || asked == reached || !arrival.asks_for_password,
             "it led to a login form at {reached}; log in with --storage-state or --steps, or name that page"
@@ -257,17 +258,21 @@ impl<'a> Loader<'a> {
         tokio::time::timeout(timeout * 2, looking).await.map_err(|_| hangs)?
     }
 
-    async fn note_cookies(&mut self) -> Result<()> {
+    async fn note_secrets(&mut self) -> Result<()> {
         let jar = self.tab.send("Network.getAllCookies", json!({})).await?;
         let cookies =
             jar["cookies"].as_array().into_iter().flatten().filter_map(|cookie| cookie["value"].as_str());
         self.secrets.extend(cookies.filter(|value| value.len() >= SHORTEST_COOKIE).map(String::from));
+        // A page without an origin has no storage.
+        let stored = "[localStorage, sessionStorage].flatMap(Object.values)";
+        let stored: Vec<String> = self.tab.evaluate(None, stored).await.unwrap_or_default();
+        self.secrets.extend(stored.into_iter().filter(|value| could_be_token(value)));
         Ok(())
     }
 
     /// Makes the page look as it would be captured now.
     async fn prepare(&mut self) -> Result<()> {
-        self.note_cookies().await?;
+        self.note_secrets().await?;
         let probe = Probe::attach(&self.tab).await?;
         probe.hold_still().await?;
         let private = json!({ "hide": self.job.hide, "mask": self.job.mask, "secrets": self.secrets });

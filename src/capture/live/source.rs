@@ -62,8 +62,9 @@ pub fn address(text: &str) -> Result<Url> {
         return address_of(Path::new(text));
     }
     Url::parse(text).ok().filter(|url| ["http", "https", "file"].contains(&url.scheme())).ok_or_else(|| {
+        let shown = regex::regex!(r"[^/:]*:[^/]*@|[?;].*").replace_all(text, "");
         hinted(
-            format!("`{}` is neither a file nor a web address", text.split('?').next().unwrap_or_default()),
+            format!("`{shown}` is neither a file nor a web address"),
             "check the path, or start the address with http:// or https://",
         )
     })
@@ -76,7 +77,12 @@ pub fn file_of(url: &Url) -> Option<std::path::PathBuf> {
 /// The address without user, password, query or fragment.
 pub fn without_secrets(url: &Url) -> String {
     let origin = if url.scheme() == "file" { String::new() } else { url.origin().ascii_serialization() };
-    origin + url.path().split(';').next().unwrap_or_default()
+    origin + bare_path(url)
+}
+
+/// Some servers put the session's id after a semicolon.
+pub fn bare_path(url: &Url) -> &str {
+    url.path().split(';').next().unwrap_or_default()
 }
 
 const ZIP: &str = "application/zip";

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::publish::SHEET_FILE;
 use super::sheet;
-use crate::corpus::builder::SCREENS_DIR;
+use crate::corpus::builder::ADDED_SCREENS;
 use crate::corpus::verify::check_difference;
 use crate::corpus::{CASES_FILE, Corpus, EXCLUDE_FILE, MANIFEST_FILE, Screen, picture};
 use crate::digest::Digest;
@@ -134,15 +134,23 @@ impl Revision {
 
     /// A defect has one place, so its box moves in every case that shows it, and in its pair.
     fn redraw(&mut self, at: usize, rect: Rect) -> Result<()> {
+        let screen = self.corpus.size(&self.corpus.cases[at]);
         let case = self.corrected(at);
+        let implied = |case: &Case| Some(case.truth().implied_group(screen?)?.to_owned());
+        let earlier = implied(case);
         case.place(Region::Box(rect));
+        // A tag that followed from the old box, as a target's size does, follows from the new one.
+        if let (Some(tag), Some(group)) = (crate::track::of(case.track).implied_tag, implied(case))
+            && case.tags.get(tag) == earlier.as_ref()
+        {
+            case.tags.insert(tag.into(), group);
+        }
         let Some(screen) = case.screen.clone().filter(|_| case.truth().category().is_some()) else {
             return Ok(());
         };
         let pairs = &self.corpus.manifest.pairs;
         let Some(paired) = pairs.iter().position(|pair| pair.defective == screen) else { return Ok(()) };
-        let load = |path: &str| picture::pixels(&self.corpus.read_screen(path)?);
-        let (clean, defective) = (load(&pairs[paired].clean)?, load(&screen)?);
+        let (clean, defective) = (self.corpus.pixels(&pairs[paired].clean)?, self.corpus.pixels(&screen)?);
         let manifest = &mut self.corpus.manifest;
         if manifest
             .thresholds
@@ -174,10 +182,12 @@ impl Revision {
                 "mark the bug on the contact sheet",
             ));
         }
-        let pixels = picture::pixels(&BASE64_STANDARD.decode(picture).context("its picture is not Base64")?)?;
+        let file = BASE64_STANDARD.decode(picture).context("its picture is not Base64")?;
+        // The box was drawn in a browser, which shows a photo upright.
+        let pixels = picture::pixels(&picture::upright_png(&file)?.0.unwrap_or(file))?;
         let png = picture::encode(&pixels)?;
         let sha256 = Digest::of(&png);
-        let path = format!("{SCREENS_DIR}/own-{}.png", sha256.short());
+        let path = format!("{ADDED_SCREENS}{}.png", sha256.short());
         let mut case =
             Case::new(id, Some(&path), Defect { category: defect.clone(), region: rect.map(Region::Box) });
         case.tags.insert(TAG.into(), "added".into());

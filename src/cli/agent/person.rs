@@ -20,7 +20,7 @@ impl Operator for Person {
     }
 
     async fn accepts_risk(&self, check: &SafetyCheck, actions: &[String]) -> bool {
-        let warning = check.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+        let warning = crate::text::single_spaced(&check.to_string());
         let heading = format!("The provider asks for your consent:\n  {warning}\n  The model proposes:");
         self.agrees(&heading, actions, "Carry it out?").await
     }

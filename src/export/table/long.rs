@@ -15,9 +15,10 @@ pub fn lay_out(tables: &[Table]) -> Result<String> {
     let Some(axes) = tables.first().map(|table| &table.axes) else { return Ok(String::new()) };
     let by: Vec<&str> = axes.settings.iter().chain(&axes.tags).map(String::as_str).collect();
     // A tag keeps its name, and the column that would share it gives way.
-    let about = ABOUT.map(|name| if by.contains(&name) { format!("bench_{name}") } else { name.into() });
-    let header = ["route", "track", "metric", "scope"].into_iter().chain(by).chain(FIGURES);
-    out.write_record(header.map(|name| as_text(name).into_owned()).chain(about))?;
+    let own = |name: &str| if by.contains(&name) { format!("bench_{name}") } else { name.into() };
+    let tags = by.iter().map(|name| as_text(name).into_owned());
+    let first = ["route", "track", "metric", "scope"].map(own);
+    out.write_record(first.into_iter().chain(tags).chain(FIGURES.map(own)).chain(ABOUT.map(own)))?;
     for (table, line) in tables.iter().flat_map(|table| table.lines.iter().map(move |line| (table, line))) {
         let mut write = |scope, cell| out.write_record(record(table, line, scope, cell));
         line.groups.iter().try_for_each(|cell| write("group", Some(cell)))?;

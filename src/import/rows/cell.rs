@@ -62,11 +62,9 @@ impl Row {
 
     pub fn flag(&self, column: impl Into<Option<Column>>) -> Result<Option<bool>> {
         let Some(written) = self.text(column) else { return Ok(None) };
-        match written.to_lowercase().as_str() {
-            "true" | "yes" | "y" | "t" | "1" | "1.0" | "present" | "wahr" | "vrai" => Ok(Some(true)),
-            "false" | "no" | "n" | "f" | "0" | "0.0" | "absent" | "falsch" | "faux" => Ok(Some(false)),
-            _ => bail!("`{}` is neither true nor false", excerpt(&written, 40)),
-        }
+        as_flag(&written)
+            .map(Some)
+            .ok_or_else(|| anyhow!("`{}` is neither true nor false", excerpt(&written, 40)))
     }
 
     pub fn number(&self, column: impl Into<Option<Column>>, mark: DecimalMark) -> Result<Option<f64>> {
@@ -153,7 +151,15 @@ fn text(value: &Value) -> Option<String> {
     (!text.is_empty()).then_some(text)
 }
 
-fn is_blank(value: &Value) -> bool {
+pub fn as_flag(written: &str) -> Option<bool> {
+    match written.to_lowercase().as_str() {
+        "true" | "yes" | "y" | "t" | "1" | "1.0" | "present" | "wahr" | "vrai" => Some(true),
+        "false" | "no" | "n" | "f" | "0" | "0.0" | "absent" | "falsch" | "faux" => Some(false),
+        _ => None,
+    }
+}
+
+pub fn is_blank(value: &Value) -> bool {
     match value {
         Value::String(written) => BLANKS.iter().any(|blank| written.trim().eq_ignore_ascii_case(blank)),
         Value::Array(items) => items.is_empty(),

@@ -16,7 +16,7 @@ use serde_json::Value;
 use crate::corpus::check_case_count;
 use crate::error::{hinted, some_of, suggestion};
 use crate::text;
-pub use cell::{DecimalMark, unless_listed};
+pub use cell::{DecimalMark, as_flag, is_blank, unless_listed};
 
 const MAX_COLUMNS: usize = 500;
 

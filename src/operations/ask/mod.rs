@@ -225,6 +225,8 @@ impl PreparedQuestion {
             Event::TrialEnded { .. } | Event::Note(_) => {}
         };
         let cap = if kept { None } else { self.plan.ask_alone(&self.folder, stop, &observe).await? };
+        // The budget also counts a request that got no reply, and may have been billed all the same.
+        cost.set(cost.get().filter(|&known| kept || known >= self.plan.spent));
         let scored = Scored::of(self.plan.run)?;
         let row = scored.rows.first().context("nothing was asked")?;
         let trial = row.trials.first().context("nothing was asked")?;

@@ -99,7 +99,7 @@ impl<'a> Landing<'a> {
 
     fn is_far(&self, index: usize) -> bool {
         let (Answer { screen, target, .. }, point) = (self.answers[index], self.points[index]);
-        let diagonal = f64::from(screen.width).hypot(screen.height.into());
+        let diagonal = screen.diagonal();
         target.bounds().nearest(point).distance(point, screen) > FAR * diagonal
     }
 

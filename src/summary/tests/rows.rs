@@ -153,7 +153,7 @@ fn what_shapes_a_figure_is_noted() {
         run.corpus.cases[0].tags.insert("a".into(), "b|B".into());
     }));
     let notes = |row: &Value| row["notes"].as_array().unwrap().len();
-    assert_eq!(summary["rows"].as_array().unwrap().iter().map(notes).collect::<Vec<_>>(), [1, 0, 2]);
+    assert_eq!(summary["rows"].as_array().unwrap().iter().map(notes).collect::<Vec<_>>(), [1, 1, 2]);
     assert_eq!(at(&summary, "rows/0/coordinates rows/0/reader"), "pixels bare");
     assert_eq!(
         summary["notes"],

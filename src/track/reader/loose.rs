@@ -75,7 +75,7 @@ fn as_json(text: &str) -> String {
 pub fn under(answer: &str, key: &str) -> Option<String> {
     let keys = pattern!(r#"(?:^|[^/\w])(\w+)[\\"'*]*\s*[:=>]"#).captures_iter(answer);
     let after = keys.filter(|found| found[1].eq_ignore_ascii_case(key)).last()?.get(0)?.end();
-    let words = pattern!(r#"^[\s\\"'*`]*([\w -]+)"#).captures(&answer[after..])?;
+    let words = pattern!(r#"^[\s\\"'*`]*((?:[\w -]|\.\d)+)"#).captures(&answer[after..])?;
     Some(words[1].trim().to_lowercase())
 }
 
@@ -83,8 +83,8 @@ pub fn under(answer: &str, key: &str) -> Option<String> {
 /// says neither.
 pub fn yes_or_no(answer: &str, key: &str) -> Option<bool> {
     let of = |word: &str| match word.split(' ').next()? {
-        "true" | "yes" | "1" => Some(true),
-        "false" | "no" | "0" => Some(false),
+        "true" | "yes" | "1" | "1.0" => Some(true),
+        "false" | "no" | "0" | "0.0" => Some(false),
         _ => None,
     };
     let text = answer.to_lowercase();

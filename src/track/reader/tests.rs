@@ -178,6 +178,8 @@ fn auto_finds_a_yes_or_no_and_guesses_none() {
         ("Not found.", Some(false)),
         ("No spinner is left.", None),
         ("{\"found\": null}", None),
+        ("{\"found\": 0.95}", None),
+        ("found: 1.0.", Some(true)),
         ("<think>Yes, or", None),
     ] {
         assert_eq!(ReaderName::Auto.yes_or_no(text, "found").ok(), expected, "{text}");

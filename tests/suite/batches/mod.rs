@@ -318,6 +318,10 @@ fn a_strategy_waits_for_a_step_that_is_in_a_batch_and_asks_its_other_steps_as_us
     let (provider, sandbox) = setting(Maker::Anthropic, 4);
     let voted = "[route.voted]\nextends = 'm'\nvote = { samples = 2 }\n";
     sandbox.edition("corpus", &(provider.route("m") + voted));
+    let plan =
+        |flag: &str| sandbox.bench(&format!("plan --edition e.toml --route voted --json {flag}")).json();
+    let with_member = plan("--route m")["routes"][1]["cost_usd"].clone();
+    assert!(with_member.is_object() && plan("--route m --batch")["routes"][1]["cost_usd"] == with_member);
     sandbox.bench(BATCH).exits(0).says("steps do not go into batches");
     assert!(!sandbox.bench(BATCH).exits(0).stderr.contains("steps do not go into batches"));
     let state = provider.state();
@@ -348,4 +352,23 @@ fn a_run_that_goes_well_says_once_that_it_waits_and_warns_of_nothing() {
     let told = sandbox.bench(&format!("{BATCH} --budget 1")).exits(0).stderr;
     let notes = ["Waiting for the batches", "Still in batches", "Another round", "tasks cannot wait"];
     assert_eq!(notes.map(|note| told.matches(note).count()), [1, 0, 0, 0], "{told}");
+}
+
+#[test]
+fn a_merge_keeps_each_withdrawal_of_a_batch_that_was_refused_twice() {
+    let (provider, sandbox) = setting(Maker::Anthropic, 4);
+    for shard in [1, 2] {
+        let command = format!("{BATCH} --budget 10 --shard {shard}/2");
+        for _ in 0..2 {
+            provider.state().spoilt = vec![(Response::error(400, "Billing is not set up"), false)];
+            sandbox.bench(&command).exits(3);
+        }
+        sandbox.bench(&command).exits(0);
+    }
+    let merge = || {
+        sandbox.bench("merge results/e-1-of-2 results/e-2-of-2 --out results/e --no-report").exits(0);
+        sandbox.read(JOURNAL)
+    };
+    assert_eq!(merge(), merge());
+    check_all_answered(&sandbox, "0.004");
 }

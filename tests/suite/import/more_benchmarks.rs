@@ -166,3 +166,21 @@ fn an_exported_corpus_imports_as_the_same_cases() {
     };
     assert_eq!(plain("out"), plain("first"));
 }
+
+#[test]
+fn an_export_keeps_every_answer_where_tracks_share_a_key() {
+    let sandbox = crate::support::Sandbox::new();
+    sandbox.numbered_corpus(1);
+    let cases = [
+        json!({"id": "a", "track": "ready", "screen": "0000.png", "expected": true}),
+        json!({"id": "b", "track": "reading", "screen": "0000.png", "instruction": "it", "expected": [["Oak"]]}),
+    ];
+    sandbox.write("corpus/cases.jsonl", format!("{}\n{}\n", cases[0], cases[1]));
+    sandbox.bench("corpus export corpus --out set").exits(0);
+    let files = crate::support::files_under(&sandbox.path("set"));
+    let table = files.iter().find(|file| file.extension().is_some_and(|it| it == "parquet")).unwrap();
+    let table = std::fs::File::open(sandbox.path("set").join(table)).unwrap();
+    let rows = parquet::file::reader::SerializedFileReader::new(table).unwrap().into_iter();
+    let rows = Vec::from_iter(rows.map(|row| row.unwrap().to_string()));
+    assert!(rows[0].contains("expected: \"true\"") && rows[1].contains("Oak"), "{rows:?}");
+}

@@ -150,3 +150,11 @@ fn what_is_ambiguous_or_broken_names_its_line() {
         sandbox.bench("import table t.csv --box-units pixels --out out").exits(2).says(message);
     }
 }
+
+#[test]
+fn no_spelling_of_yes_or_no_becomes_a_category() {
+    let sandbox = with_screens(&["a.png"]);
+    sandbox.write("t.csv", "image,defect\na.png,N\na.png,0.0\na.png,Pass\na.png,Y\na.png,1.0\n");
+    sandbox.bench("import table t.csv --skip-faulty --out out").exits(0).says("`Y` is not a category");
+    assert_eq!(Vec::from_iter(cases(&sandbox).iter().map(|case| case["defect"].is_null())), [true; 3]);
+}

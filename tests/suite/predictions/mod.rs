@@ -226,6 +226,10 @@ fn the_limits_of_a_models_resizing_can_be_given() {
     let lines = Vec::from_iter((0..6).map(line));
     score(&sandbox, &lines, "--coordinates qwen-pixels --resize factor=32,max_pixels=1003520").exits(0);
     assert_eq!(leaderboard(&sandbox)["point_hit"], "1");
+    assert!(!sandbox.bench("score results/mine --resize factor=32").exits(0).stdout.contains("Read anew"));
+    assert_eq!(leaderboard(&sandbox)["point_hit"], "1");
+    sandbox.bench("score results/mine --resize max_pixels=500000").exits(0).says("other limits for resizing");
+    sandbox.bench("score results/mine --resize factr=3").exits(2).says("`factor`");
     score(&sandbox, &lines, "--resize factor=0").exits(2).says("no image fits");
 }
 
@@ -234,4 +238,50 @@ fn a_task_cannot_be_predicted() {
     let sandbox = Sandbox::new();
     sandbox.write("p.jsonl", r#"{"id": "task/ship-order/tree", "text": "Done."}"#);
     sandbox.bench("score --corpus agent --predictions p.jsonl --name p").exits(2).says("is a task");
+}
+
+#[test]
+fn another_reader_is_disclosed_on_a_track_without_positions() {
+    let sandbox = Sandbox::new();
+    sandbox.numbered_corpus(1);
+    let case =
+        json!({"id": "a", "track": "presence", "screen": "0000.png", "instruction": "it", "present": true});
+    sandbox.write("corpus/cases.jsonl", case.to_string());
+    score(&sandbox, &[json!({"id": "a", "text": "Yes."})], "").exits(0);
+    assert!(!sandbox.bench("score results/mine --coordinates pixels").exits(0).stdout.contains("Read anew"));
+    sandbox.bench("score results/mine --reader auto").exits(0).says("by the auto reader instead of json.");
+}
+
+#[test]
+fn the_true_box_beside_a_point_is_not_scored_as_the_answer() {
+    let sandbox = with_corpus();
+    let line = |n: usize| {
+        let (left, point) = (100 + 300 * n, (n == 0).then_some([110, 80]));
+        json!({"id": format!("c{n}"), "point": point, "x_min": left, "y_min": 77, "x_max": left + 31, "y_max": 103})
+    };
+    let lines = Vec::from_iter((0..6).map(line));
+    score(&sandbox, &lines, "--coordinates pixels").exits(2).says("seems to be the true box, and `point`");
+    score(&sandbox, &lines, "--coordinates pixels --point point").exits(0);
+    assert_eq!(leaderboard(&sandbox)["correct"], "1");
+}
+
+#[test]
+fn what_python_writes_for_one_answer_or_none_changes_no_verdict() {
+    let sandbox = with_corpus();
+    let line = |n: usize| {
+        let x = 110 + 300 * n;
+        json!({"id": format!("c{n}"), "raw_response": [format!("({x}, 80)")], "pred": [x, 80]})
+    };
+    score(&sandbox, &Vec::from_iter((0..6).map(line)), "").exits(0);
+    assert_eq!(leaderboard(&sandbox)["correct"], "6");
+    let score_csv = |column: &str, hit: &str, other: &str, flags: &str| {
+        let rest: String = (1..6).map(|n| format!("c{n},{other}\n")).collect();
+        sandbox.write("p.csv", format!("id,{column}\nc0,\"{hit}\"\n{rest}"));
+        sandbox.bench(&format!("score --corpus corpus --predictions p.csv --name mine --no-report {flags}"))
+    };
+    let counts = || ["correct", "retained"].map(|column| leaderboard(&sandbox)[column].clone());
+    score_csv("pred", "[110, 80]", "None", "").exits(0);
+    assert_eq!(counts(), ["1", "6"]);
+    score_csv("response", "(110, 80)", "NaN", "--coordinates pixels").exits(3);
+    assert_eq!(counts(), ["1", "1"]);
 }

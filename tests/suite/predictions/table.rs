@@ -131,3 +131,13 @@ fn a_suite_and_a_sweep_keep_the_editions_order_and_labels() {
     sandbox.bench("table results/e-Z --by modle").exits(2).says("did you mean `model`?");
     assert!(sandbox.read("reports/e/downloads/table.md").contains("|         Z |         A |"));
 }
+
+#[test]
+fn a_tag_keeps_its_name_when_a_column_of_the_csv_has_it_too() {
+    let sandbox = with_corpus();
+    let cases = sandbox.read("corpus/cases.jsonl").replace("\"platform\"", "\"route\"");
+    sandbox.write("corpus/cases.jsonl", cases.replace("\"kind\"", "\"value\""));
+    score(&sandbox, &points(&[0]), "--coordinates pixels").exits(0);
+    let table = sandbox.bench("table results/mine --by route,value --format csv").exits(0).stdout;
+    assert!(table.starts_with("bench_route,track,metric,scope,route,value,bench_value,low,"), "{table}");
+}
