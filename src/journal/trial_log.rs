@@ -22,8 +22,16 @@ pub struct TrialLog {
     pub is_in_batch: bool,
     /// While a strategy's trial is asked: the records of its steps, by their keys.
     pub steps: Vec<(Digest, TrialLog)>,
-    /// A task's latest try, and how many attempts came before it.
-    latest_try: Option<Box<(Trace, usize)>>,
+    latest_try: Option<Box<Try>>,
+}
+
+/// One go at a task.
+#[derive(Clone, Debug, Default)]
+struct Try {
+    trace: Trace,
+    attempts_before: usize,
+    /// The attempts that follow belong to another shard's try.
+    attempts_at_end: Option<usize>,
 }
 
 /// Why a trial has no answer.
@@ -66,16 +74,20 @@ impl TrialLog {
             Record::Began(_) | Record::Step(_) | Record::Ended(_) if self.has_ended() => {}
             Record::Began(_) => {
                 self.lost += std::mem::take(&mut self.open);
-                self.latest_try = Some(Box::new((Trace::default(), self.attempts.len())));
+                self.latest_try =
+                    Some(Box::new(Try { attempts_before: self.attempts.len(), ..Try::default() }));
             }
-            Record::Step(step) => self.latest_try.get_or_insert_default().0.steps.push(*step),
-            Record::Ended(end) => self.latest_try.get_or_insert_default().0.end = Some(*end),
+            Record::Step(step) => self.latest_try.get_or_insert_default().trace.steps.push(*step),
+            Record::Ended(end) => {
+                let latest = self.latest_try.get_or_insert_default();
+                (latest.trace.end, latest.attempts_at_end) = (Some(*end), Some(self.attempts.len()));
+            }
         }
     }
 
     /// A task's latest try.
     pub fn trace(&self) -> Option<&Trace> {
-        self.latest_try.as_ref().map(|latest| &latest.0)
+        self.latest_try.as_ref().map(|latest| &latest.trace)
     }
 
     fn has_ended(&self) -> bool {
@@ -84,9 +96,11 @@ impl TrialLog {
 
     /// Those of a task's latest try; all, for any other trial.
     pub fn current_attempts(&self) -> impl DoubleEndedIterator<Item = &Attempt> {
-        self.attempts[self.latest_try.as_ref().map_or(0, |latest| latest.1)..]
-            .iter()
-            .map(|(attempt, _)| &**attempt)
+        let (start, end) = self
+            .latest_try
+            .as_ref()
+            .map_or((0, None), |latest| (latest.attempts_before, latest.attempts_at_end));
+        self.attempts[start..end.unwrap_or(self.attempts.len())].iter().map(|(attempt, _)| &**attempt)
     }
 
     pub fn attempts(&self) -> impl DoubleEndedIterator<Item = &Attempt> {

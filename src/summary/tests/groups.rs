@@ -74,3 +74,17 @@ fn tasks_are_added_up_for_each_way() {
     let worst = crate::summary::Sample::new(&scored).worst_case(planted_rate, &scored.rows[0].trials);
     assert_eq!(worst.unwrap().trials, 3);
 }
+
+#[test]
+fn a_task_that_two_shards_did_is_billed_twice_and_measured_once() {
+    let step = with(says(""), json!({"latency_s": 1, "usage": {"input": 1000}}));
+    let done = json!({"changes": {"a": 1}});
+    let script = Script::new([json!({"track": "task", "task": done})])
+        .route("m", &priced(100))
+        .go(0, &step, &["ok", "ok"], done.clone())
+        .go(0, &step, &["ok", "ok", "ok"], done);
+    let scored = script.scored();
+    assert_eq!(scored.rows[0].trials[0].bill.known.to_f64(), 0.5);
+    let all = json!(Summary::of(&scored).rows[0].ways[0]);
+    assert_eq!(at(&all, "steps_per_success seconds_per_success cost_per_success_usd"), "2 2.5 0.2");
+}
