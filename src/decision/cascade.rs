@@ -160,8 +160,7 @@ fn split<'a>(evidence: &'a Evidence, rows: &[&'a Row]) -> Option<(usize, [Vec<Ve
 }
 
 fn cost_per_1000(steps: &[&Trial], trials: usize) -> Option<Usd> {
-    let costs = steps.iter().map(|step| Some(step.bill.cost()? - step.duplicate_usd));
-    costs.sum::<Option<Usd>>()?.scaled(1000, trials as u64)
+    steps.iter().map(|step| step.cost_once()).sum::<Option<Usd>>()?.scaled(1000, trials as u64)
 }
 
 impl<'a> Half<'a> {

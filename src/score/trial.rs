@@ -171,6 +171,11 @@ impl Trial {
         Some(self.verdict.as_ref()?.correct)
     }
 
+    /// Its cost without `duplicate_usd`, which rates such as the cost per 1,000 cases leave out.
+    pub fn cost_once(&self) -> Option<Usd> {
+        Some(self.bill.cost()? - self.duplicate_usd)
+    }
+
     /// A task's time: the model's and the browser's, without queueing.
     pub fn task_seconds(&self) -> Option<f64> {
         self.verdict.as_ref()?.conduct.as_ref()?.seconds

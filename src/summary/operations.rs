@@ -43,7 +43,7 @@ impl Operations {
         // With no price and no answer, nothing shows that the route is free.
         let cost_usd =
             bill.cost().filter(|&cost| count > 0 || cost > Usd::ZERO || !route.billed.price.is_empty());
-        let once = cost_usd.map(|cost| cost - trials.iter().map(|trial| trial.duplicate_usd).sum());
+        let once = cost_usd.and(trials.iter().map(Trial::cost_once).sum::<Option<Usd>>());
         let mut latencies: Vec<f64> = retained()
             .filter(|trial| !trial.was_suspended)
             .map(|trial| trial.latency_s)

@@ -6,7 +6,6 @@ use serde::Serialize;
 use super::Sample;
 use crate::browsing::Way;
 use crate::figure::{self, one_decimal, or_unknown};
-use crate::journal::Bill;
 use crate::money::Usd;
 use crate::score::{ScoredRow, Trial};
 use crate::stats::{Estimate, to_decimals};
@@ -57,8 +56,7 @@ fn figures(sample: &Sample<'_>, row: &ScoredRow, way: Option<Way>) -> TaskFigure
     let successes = retained().filter(|trial| trial.correct() == Some(true)).count();
     let steps = total(|conduct| conduct.steps) as f64;
     let seconds: Option<f64> = retained().map(|trial| trial.task_seconds()).sum();
-    let cost = trials.iter().map(|trial| trial.bill).sum::<Bill>().cost();
-    let cost = cost.map(|cost| cost - trials.iter().map(|trial| trial.duplicate_usd).sum());
+    let cost: Option<Usd> = trials.iter().map(|trial| trial.cost_once()).sum();
     let verdicts = |repeats: &[&Trial]| Vec::from_iter(repeats.iter().filter_map(|trial| trial.correct()));
     let repeated =
         trials.chunk_by(|a, b| a.case == b.case).map(verdicts).filter(|verdicts| verdicts.len() > 1);
