@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::Page;
+use crate::browser::World;
 
 /// A page with more would make every step slow.
 const MOST_FRAMES: usize = 30;
@@ -49,8 +50,17 @@ impl Page<'_> {
         function: &str,
         argument: Value,
     ) -> Result<T> {
+        self.call_in_world(self.tab.world_in(&frame.id).await?, function, argument).await
+    }
+
+    pub(super) async fn call_in_world<T: DeserializeOwned>(
+        &self,
+        world: World,
+        function: &str,
+        argument: Value,
+    ) -> Result<T> {
         let script = format!("({})({argument})", function.trim_end().trim_end_matches(';'));
-        self.tab.evaluate(Some(self.tab.world_in(&frame.id).await?), &script).await
+        self.tab.evaluate(Some(world), &script).await
     }
 
     /// Calls one of our functions with a node as `this`.

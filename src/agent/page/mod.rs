@@ -119,7 +119,7 @@ impl Page<'_> {
     /// Calls one of our functions, where the page's own scripts cannot see it.
     pub async fn call<T: DeserializeOwned>(&self, function: &str, argument: Value) -> Result<T> {
         self.check_alive()?;
-        self.call_in(&Frame { id: json!(self.tab.cdp.target_id()), owner: None }, function, argument).await
+        self.call_in_world(self.tab.world().await?, function, argument).await
     }
 
     async fn address(&self) -> Result<String> {
