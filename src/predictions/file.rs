@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::columns::{ColumnNames, Columns, Positions};
@@ -144,9 +145,9 @@ impl Cells<'_> {
     /// The answers of a row that holds a list of texts, or a list of points.
     fn samples(&self) -> Option<Vec<(Option<String>, Position)>> {
         let texts: Vec<Option<String>> =
-            text::from_value(self.row.value(self.columns.text)).unwrap_or_default();
+            Vec::deserialize(self.row.value(self.columns.text)).unwrap_or_default();
         let points: Vec<Option<[f64; 2]>> =
-            text::from_value(self.row.value(self.columns.point.listed)).unwrap_or_default();
+            Vec::deserialize(self.row.value(self.columns.point.listed)).unwrap_or_default();
         let sample = |index: usize| {
             let position = points.get(index).map_or(Position::Missing, |point| {
                 point.map_or(Position::Null, |point| Position::At { point, rect: None, crop: None })
@@ -162,9 +163,8 @@ impl Cells<'_> {
     fn text(&self) -> Result<Option<String>> {
         let Some(column) = self.columns.text else { return Ok(None) };
         let value = self.row.value(column);
-        let listed = text::from_value::<[Option<String>; 1]>(value).ok();
-        if let Some([text]) = listed {
-            return Ok(text);
+        if let Some([only @ (Value::String(_) | Value::Null)]) = value.as_array().map(Vec::as_slice) {
+            return Ok(only.as_str().map(Into::into));
         }
         // Not every way to write a missing number is here: a model may well answer "none".
         let is_missing = |text: &str| ["", "nan", "n/a", "#n/a"].contains(&&*text.trim().to_lowercase());
