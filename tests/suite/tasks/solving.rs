@@ -79,7 +79,7 @@ fn chosen_cases() -> Vec<Value> {
 }
 
 #[test]
-fn a_scripted_solver_succeeds_at_every_task_in_every_way() {
+fn a_scripted_solver_succeeds_at_every_task_in_a_sample_of_ways() {
     let points = Arc::new(OnceLock::new());
     let server = solver(Arc::clone(&points));
     let chosen = chosen_cases();
